@@ -1,0 +1,51 @@
+"""Rareflow: generate more of your rare network traffic, and see whether the detector improved."""
+
+from rareflow.errors import Cancelled, RareflowError
+from rareflow.features.images import gasf, inverse_gasf, payload_image, sharpen_gasf, sharpen_payload
+from rareflow.task import Task
+from rareflow.workflows.browsing import overview, session_detail, sessions
+from rareflow.workflows.demo import import_demo
+from rareflow.workflows.evaluating import evaluate
+from rareflow.workflows.exporting import export
+from rareflow.workflows.generating import generate, plan_generation
+from rareflow.workflows.importing import import_captures
+from rareflow.workflows.labelling import (
+    IGNORE,
+    NO_LABEL,
+    apply_labels,
+    label_by_rules,
+    label_from_comments,
+    label_from_csv,
+    label_sessions,
+    rename_label,
+    undo_labels,
+)
+
+__all__ = [
+    "IGNORE",
+    "NO_LABEL",
+    "Cancelled",
+    "RareflowError",
+    "Task",
+    "apply_labels",
+    "evaluate",
+    "export",
+    "gasf",
+    "generate",
+    "import_captures",
+    "import_demo",
+    "inverse_gasf",
+    "label_by_rules",
+    "label_from_comments",
+    "label_from_csv",
+    "label_sessions",
+    "overview",
+    "payload_image",
+    "plan_generation",
+    "rename_label",
+    "session_detail",
+    "sessions",
+    "sharpen_gasf",
+    "sharpen_payload",
+    "undo_labels",
+]

@@ -1,0 +1,3 @@
+from rareflow.cli import main
+
+main()

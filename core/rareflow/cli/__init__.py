@@ -1,0 +1,45 @@
+"""The command line. Data goes to stdout; progress and messages go to stderr."""
+
+import os
+import sys
+
+import typer
+
+from rareflow.cli import captures, labels, models
+from rareflow.cli.output import say
+from rareflow.errors import RareflowError
+
+app = typer.Typer(
+    help="Generate more of your rare network traffic, and see whether the detector improved. "
+    "Run `rareflow` or `rareflow PROJECT` for the window.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+COMMANDS = {
+    "import": captures.import_command,
+    "sessions": captures.sessions_command,
+    "label": labels.label_command,
+    "generate": models.generate_command,
+    "evaluate": models.evaluate_command,
+    "export": models.export_command,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)  # type: ignore[type-var]
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        status = app(arguments, prog_name="rareflow", standalone_mode=False)
+        sys.stdout.flush()
+    except RareflowError as error:
+        say(f"Error: {error}")
+        status = 1
+    except typer.TyperException as error:
+        say(f"Error: {error.format_message()}")
+        status = 2
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    sys.exit(status or 0)

@@ -1,0 +1,102 @@
+"""`generate`, `evaluate` and `export`."""
+
+import inspect
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rareflow.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
+from rareflow.cli.output import JsonOption, ProjectArgument, progress, say, show, show_table
+from rareflow.evaluation.results import AUGMENTED, TITLES, Evaluation
+from rareflow.features.sequences import View
+from rareflow.generators import DEFAULT_GENERATOR, GENERATORS
+from rareflow.workflows.evaluating import evaluate
+from rareflow.workflows.exporting import FORMATS, export
+from rareflow.workflows.generating import generate
+
+
+def _with_generator_settings(command: Any) -> Any:
+    """Replace a command's `**settings` with an option for each setting in the registry."""
+    options = {}
+    for method in GENERATORS.values():
+        for name, default, text, _, _ in method.settings:
+            option = typer.Option(help=f"{text} ({method.name}: {default}).")
+            annotation = Annotated[type(default) | None, option]  # type: ignore[valid-type]
+            options[name] = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+    *fixed, _ = inspect.signature(command).parameters.values()
+    command.__signature__ = inspect.Signature([*fixed, *options.values()])
+    return command
+
+
+@_with_generator_settings
+def generate_command(
+    project: ProjectArgument,
+    method: Annotated[str, typer.Option(metavar="NAME", help=f"One of: {', '.join(GENERATORS)}.")] = DEFAULT_GENERATOR,
+    per_class: Annotated[int | None, typer.Option(metavar="N", help="Give every class N sessions.")] = None,
+    classes: Annotated[
+        list[str] | None, typer.Option("--class", metavar="NAME", help="Only this class. Repeat it for more.")
+    ] = None,
+    view: Annotated[View | None, typer.Option(help="By default records, if every class has TLS.")] = None,
+    seed: Annotated[int, typer.Option(metavar="S", help="The same seed gives the same samples.")] = 0,
+    **settings: float | None,
+) -> None:
+    """Train a generator, and top up the rare classes with its samples."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    with progress() as task:
+        made = generate(
+            project,
+            method=method,
+            per_class=per_class,
+            classes=classes or None,
+            view=view,
+            seed=seed,
+            settings=given,
+            task=task,
+        )
+    counts = ", ".join(f"{name} {count:,}" for name, count in made.counts.items() if count)
+    say(f"Generated {sum(made.counts.values()):,} sessions in the {made.recipe.view} view: {counts}.")
+
+
+def evaluate_command(
+    project: ProjectArgument,
+    classifier: Annotated[
+        str, typer.Option(metavar="NAME", help=f"One of: {', '.join(CLASSIFIERS)}.")
+    ] = DEFAULT_CLASSIFIER,
+    as_json: JsonOption = False,
+) -> None:
+    """Compare the newest synthetic set with the free remedies, on held-out real sessions."""
+    with progress() as task:
+        result = evaluate(project, classifier=classifier, task=task)
+    if as_json:
+        print(json.dumps(asdict(result)))
+    else:
+        _show_evaluation(result)
+
+
+def _show_evaluation(result: Evaluation) -> None:
+    show(result.verdict.sentence, *result.notes, "")
+    arms = [(TITLES[name], f"{s.accuracy:.3f}", f"{s.macro_f1:.3f}") for name, s in result.scores.items()]
+    show_table([("trained on", "accuracy", "macro-F1"), *arms])
+    ours, rival = result.scores[AUGMENTED], result.scores[result.verdict.rival]
+    scores = [[f"{value:.3f}" for value in each] for each in (ours.precision, ours.recall, ours.f1, rival.f1)]
+    header = ("class", *result.sessions, "precision", "recall", "F1", f"F1, {result.verdict.rival}")
+    show("", f"{TITLES[AUGMENTED]}:")
+    show_table([header, *zip(result.classes, *result.sessions.values(), *scores, strict=True)])
+    show("")
+    matrix = [(name, *row) for name, row in zip(result.classes, ours.confusion, strict=True)]
+    show_table([("true \\ predicted", *result.classes), *matrix])
+
+
+def export_command(
+    project: ProjectArgument,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=f"Ends in {' or '.join(FORMATS)}.")],
+) -> None:
+    """Write the newest synthetic set to a file."""
+    with progress() as task:
+        made = export(project, file, task=task)
+    say(f"Wrote {sum(made.counts.values()):,} synthetic sessions to {file}.")
+    if made.stale:
+        say("The set is stale: the labelled sessions have changed since it was made.")

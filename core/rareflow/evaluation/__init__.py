@@ -1,0 +1,1 @@
+"""Whether generated sessions helped, measured on held-out real ones."""

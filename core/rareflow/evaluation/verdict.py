@@ -1,0 +1,75 @@
+"""The verdict: a paired bootstrap over captures, against the free remedy that validation chose."""
+
+import numpy as np
+
+from rareflow.evaluation.metrics import macro_f1
+from rareflow.evaluation.results import AUGMENTED, FREE_REMEDIES, Outcome, Scores, Verdict
+from rareflow.features.ragged import Array
+from rareflow.features.sequences import Examples
+
+_RESAMPLES = 2000
+MIN_SESSIONS, MIN_CAPTURES = 5, 2  # of each generated class, among the test sessions
+_RIVALS = {
+    "real": "real sessions alone",
+    "class-weights": "class weights",
+    "oversampling": "oversampling",
+    "smote": "SMOTE",
+}
+
+
+def judge(
+    test: Examples, predictions: dict[str, Array], scores: dict[str, Scores], generated: Array, seed: int
+) -> Verdict:
+    """`generated` holds how many sessions were generated for each class."""
+    rival = max(FREE_REMEDIES, key=lambda name: scores[name].validation_macro_f1)
+    ours, theirs = scores[AUGMENTED].macro_f1, scores[rival].macro_f1
+    low, high = paired_interval(test, predictions[AUGMENTED], predictions[rival], seed)
+    figures = (
+        f"macro-F1 is {ours:.3f} with generated sessions and {theirs:.3f} with {_RIVALS[rival]}, the best "
+        "free remedy on validation data"
+    )
+    interval = f"(difference {ours - theirs:+.3f}, 95% interval {low:+.3f} to {high:+.3f})"
+    outcome: Outcome
+    if shortfall := _shortfall(test, generated):
+        outcome, sentence = "too few test sessions to tell", f"Too few test sessions to tell: {shortfall}; {figures}."
+    elif low > 0:
+        outcome, sentence = "helped", f"Generation helped: {figures} {interval}."
+    else:
+        how = "and made the detector worse" if high < 0 else "by more than chance could explain"
+        outcome, sentence = "did not help", f"Generation did not help {how}: {figures} {interval}."
+    return Verdict(outcome, sentence, rival, ours - theirs, [low, high])
+
+
+def _shortfall(test: Examples, generated: Array) -> str | None:
+    for label in np.flatnonzero(generated):
+        groups = test.groups[test.labels == label]
+        sessions, captures = len(groups), len(np.unique(groups))
+        if sessions < MIN_SESSIONS or captures < MIN_CAPTURES:
+            return (
+                f"{test.classes[label]} has {sessions} in {captures} of its captures, and needs "
+                f"{MIN_SESSIONS} in {MIN_CAPTURES}"
+            )
+    return None
+
+
+def paired_interval(test: Examples, first: Array, second: Array, seed: int) -> tuple[float, float]:
+    """The 95% interval of the first predictions' macro-F1 minus the second's.
+
+    Captures are resampled within their main class, so that no class drops out. Drawing one fewer than there
+    are, and scaling up, keeps the interval from being too narrow for few captures (Rao and Wu's bootstrap).
+    """
+    _, groups = np.unique(test.groups, return_inverse=True)
+    totals = np.zeros((2, 3, groups.max() + 1, len(test.classes)))
+    for side, predicted in zip(totals, (first, second), strict=True):
+        np.add.at(side[0], (groups, test.labels), predicted == test.labels)
+        np.add.at(side[1], (groups, test.labels), 1)
+        np.add.at(side[2], (groups, predicted), 1)
+
+    rng, strata = np.random.default_rng(seed), totals[0, 1].argmax(axis=1)
+    weights = np.ones((_RESAMPLES, len(strata)))
+    for stratum in np.flatnonzero(np.bincount(strata) > 1):
+        size = np.count_nonzero(strata == stratum)
+        draws = rng.multinomial(size - 1, np.full(size, 1 / size), _RESAMPLES)
+        weights[:, strata == stratum] = draws * size / (size - 1)
+    low, high = np.quantile(macro_f1(weights @ totals[0]) - macro_f1(weights @ totals[1]), [0.025, 0.975])
+    return float(low), float(high)

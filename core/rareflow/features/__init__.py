@@ -1,0 +1,1 @@
+"""What models see of a session: its sequence, and the images and numbers that derive from it."""

@@ -1,0 +1,1 @@
+"""What generators and classifiers share: how a method is described, and the training loop."""

@@ -1,0 +1,1 @@
+"""A project on disk: its captures, sessions, labels, splits and results."""

@@ -1,0 +1,159 @@
+"""The filter language: `label == reddit and records > 20 and sni contains "cdn"`."""
+
+import operator
+import re
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from ipaddress import ip_network
+from pathlib import PurePath
+
+import numpy as np
+
+from rareflow.capture.model import EXCLUSIONS, TCP, Exclusion
+from rareflow.errors import RareflowError
+from rareflow.features.ragged import Array
+from rareflow.project.labels import IGNORED
+from rareflow.project.servers import classes_per_server
+from rareflow.project.table import Categories, SessionTable
+from rareflow.project.times import parse_time
+
+_TOKEN = re.compile(r"""\s*("[^"]*"|'[^']*'|[=!<>]=|[<>=()]|[^\s"'=!<>()]+)""")
+_ORDER = {"==": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
+    "==": operator.eq,
+    "contains": operator.contains,
+    "matches": fnmatchcase,
+}
+_NUMBERS: dict[str, Callable[[SessionTable], Array]] = {
+    **{
+        name: lambda table, name=name: table.rows[name]  # type: ignore[misc]
+        for name in ("client_port", "server_port", "packets", "bytes", "records", "vlan")
+    },
+    "id": lambda table: np.arange(len(table)),
+    "time": lambda table: table.rows["start"],
+    "duration": lambda table: (table.rows["end"] - table.rows["start"]) / 1e9,
+    "shared": classes_per_server,
+}
+_TEXTS: dict[str, Callable[[SessionTable], Categories]] = {
+    "label": lambda table: Categories([*table.classes, "", ""], table.labels),
+    "sni": lambda table: table.server_names,
+    "comment": lambda table: table.comments,
+    "capture": lambda table: Categories([capture.path for capture in table.captures], table.capture_of),
+    "file": lambda table: Categories([PurePath(c.path).name for c in table.captures], table.capture_of),
+    "protocol": lambda table: Categories(["udp", "tcp"], (table.rows["protocol"] == TCP).view(np.int8)),
+    "excluded": lambda table: Categories([EXCLUSIONS.get(e, "") for e in Exclusion], table.rows["excluded"]),
+}
+_FLAGS: dict[str, Callable[[SessionTable], Array]] = {
+    "tls": lambda table: table.rows["records"] > 0,
+    "ignored": lambda table: table.labels == IGNORED,
+}
+_EITHER_END = ("ip", "port")
+FIELDS = tuple(sorted([*_NUMBERS, *_TEXTS, *_FLAGS, *_EITHER_END, "client_ip", "server_ip"]))
+
+
+def select(table: SessionTable, expression: str) -> Array:
+    """A mask of the sessions that match. An empty filter matches all."""
+    if not expression.strip():
+        return np.ones(len(table), bool)
+    parser = _Parser(table, expression)
+    try:
+        mask = parser.any_of()
+    except RecursionError:
+        raise RareflowError("The filter is nested too deeply.") from None
+    if parser.tokens:
+        raise RareflowError(f"Expected 'and' or 'or' in the filter, but found {parser.tokens[-1]}.")
+    return mask
+
+
+def column(table: SessionTable, field: str) -> Array:
+    """A field as numbers that sort as its values do."""
+    if field in _NUMBERS:
+        return _NUMBERS[field](table)
+    if field in _TEXTS:
+        values, codes = _TEXTS[field](table)
+        return np.asarray(np.argsort(np.argsort(np.array(values, object), kind="stable"))[codes])
+    end = field.removesuffix("_ip")
+    return np.argsort(np.lexsort((table.rows[f"{end}_low"], table.rows[f"{end}_high"])))
+
+
+class _Parser:
+    def __init__(self, table: SessionTable, expression: str) -> None:
+        if _TOKEN.sub("", expression).strip():
+            raise RareflowError("The filter has an unclosed quote or a stray '!'.")
+        self.table, self.tokens = table, _TOKEN.findall(expression)[::-1]
+
+    def any_of(self) -> Array:
+        mask = self._all_of()
+        while self._accept("or"):
+            mask = mask | self._all_of()
+        return mask
+
+    def _all_of(self) -> Array:
+        mask = self._term()
+        while self._accept("and"):
+            mask = mask & self._term()
+        return mask
+
+    def _term(self) -> Array:
+        if self._accept("not"):
+            return ~self._term()
+        if self._accept("("):
+            mask = self.any_of()
+            if not self._accept(")"):
+                raise RareflowError("The filter lacks a closing parenthesis.")
+            return mask
+        field = self._next("a field").lower()
+        if field not in FIELDS:
+            raise RareflowError(f"The filter has no field '{field}'. Its fields are {', '.join(FIELDS)}.")
+        if field in _FLAGS:
+            return _FLAGS[field](self.table)
+        test, value = self._next(f"a comparison after {field}").lower(), self._next("a value")
+        if value[0] in "\"'":
+            value = value[1:-1]
+        mask = _compare(self.table, field, "==" if test in ("=", "!=") else test, value)
+        return ~mask if test == "!=" else mask
+
+    def _accept(self, word: str) -> bool:
+        return bool(self.tokens and self.tokens[-1].lower() == word and self.tokens.pop())
+
+    def _next(self, wanted: str) -> str:
+        if not self.tokens:
+            raise RareflowError(f"The filter ends where it needs {wanted}.")
+        return str(self.tokens.pop())
+
+
+def _compare(table: SessionTable, field: str, test: str, value: str) -> Array:
+    if field in _EITHER_END:
+        client, server = (_compare(table, f"{end}_{field}", test, value) for end in ("client", "server"))
+        return np.asarray(client | server)
+    if field in _TEXTS and test in _TEXT_TESTS:
+        values, codes = _TEXTS[field](table)
+        hits = [_TEXT_TESTS[test](each.casefold(), value.casefold()) for each in values]
+        return np.asarray(np.array(hits, bool)[codes])
+    if field in _NUMBERS and test in _ORDER:
+        number = parse_time(value) if field == "time" else _number(field, value)
+        return np.asarray(_ORDER[test](_NUMBERS[field](table), number))
+    if field in _NUMBERS and test == "in" and field != "time":
+        low, _, high = value.partition("-")
+        return np.asarray(_compare(table, field, ">=", low) & _compare(table, field, "<=", high or low))
+    if field.endswith("_ip") and test in ("==", "in"):
+        return _in_network(table, field.removesuffix("_ip"), value)
+    raise RareflowError(f"The filter cannot compare {field} with '{test}'.")
+
+
+def _number(field: str, value: str) -> float:
+    try:
+        return float(value)
+    except ValueError:
+        raise RareflowError(f"The filter needs a number for {field}, not '{value}'.") from None
+
+
+def _in_network(table: SessionTable, end: str, value: str) -> Array:
+    try:
+        network = ip_network(value, strict=False)
+    except ValueError:
+        raise RareflowError(f"'{value}' is not an IP address or a CIDR range.") from None
+    mapped = 0xFFFF << 32 if network.version == 4 else 0
+    first, last = (divmod(mapped | int(network[index]), 2**64) for index in (0, -1))
+    high, low = table.rows[f"{end}_high"], table.rows[f"{end}_low"]
+    return np.asarray((first[0] <= high) & (high <= last[0]) & (first[1] <= low) & (low <= last[1]))

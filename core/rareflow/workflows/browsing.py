@@ -1,0 +1,100 @@
+"""Look at a project: its sessions, one session in depth, and what has been generated and measured."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from rareflow.capture.model import Bytes, Rows
+from rareflow.evaluation.results import Evaluation
+from rareflow.features.ragged import Array, Ragged
+from rareflow.features.sequences import packet_steps, record_steps
+from rareflow.features.statistics import STATISTICS, five_statistics
+from rareflow.errors import RareflowError
+from rareflow.generators.base import Samples
+from rareflow.project import synthetic
+from rareflow.project.captures import read_column
+from rareflow.project.examples import class_counts
+from rareflow.project.filters import select
+from rareflow.project.labels import IGNORED, UNLABELLED, last_edit
+from rareflow.project.store import AnyPath, open_project
+from rareflow.project.table import Session, SessionTable, load_table
+
+
+@dataclass(frozen=True)
+class Overview:
+    table: SessionTable
+    sessions_per_class: dict[str, int]
+    tls_sessions_per_class: dict[str, int]
+    unlabelled: int
+    ignored: int
+    last_label_edit: str | None
+    synthetic_set: synthetic.SyntheticSet | None  # the newest
+    evaluation: Evaluation | None  # of that set
+
+
+@dataclass(frozen=True)
+class SessionDetail:
+    session: Session
+    packets: Rows
+    records: Rows
+    heads: Bytes
+    steps: Array  # of the records view, or else of the packets view
+    statistics: dict[str, float]
+
+
+def overview(project: AnyPath) -> Overview:
+    with open_project(project) as opened, opened.snapshot():
+        table = load_table(opened)
+        newest = next(reversed(synthetic.list_sets(opened, table)), None)
+        result = synthetic.newest_evaluation(opened, newest.id) if newest else None
+        return Overview(
+            table,
+            dict(zip(table.classes, class_counts(table).tolist(), strict=True)),
+            dict(zip(table.classes, class_counts(table, "records").tolist(), strict=True)),
+            int(np.sum(table.labels == UNLABELLED)),
+            int(np.sum(table.labels == IGNORED)),
+            last_edit(opened),
+            newest,
+            Evaluation.from_json(result) if result else None,
+        )
+
+
+def sessions(project: AnyPath, where: str = "") -> Iterator[tuple[Session, list[int]]]:
+    """Each real session that matches a filter, with its whole sequence of signed record lengths."""
+    with open_project(project) as opened:
+        table = load_table(opened)
+        ids = np.flatnonzero(select(table, where))
+        batches = read_column(opened, table.rows, ids, "records")
+        lengths = chain.from_iterable(Ragged(each.values["length"], each.counts) for each in batches)
+        for session, records in zip(table.sessions(ids), lengths, strict=True):
+            yield session, records.tolist()
+
+
+def session_detail(project: AnyPath, session_id: int, table: SessionTable | None = None) -> SessionDetail:
+    """`table`, from an `overview`, saves loading it again."""
+    with open_project(project) as opened:
+        table = table or load_table(opened)
+        if not 0 <= session_id < len(table):
+            raise RareflowError(f"There is no session {session_id}: the project has {len(table):,}.")
+        ids = np.array([session_id])
+        (packets,), (records,), (heads,) = (
+            read_column(opened, table.rows, ids, column) for column in ("packets", "records", "heads")
+        )
+    steps = record_steps(records) if len(records.values) else packet_steps(packets)
+    statistics = dict(zip(STATISTICS, five_statistics(packets)[0].tolist(), strict=True))
+    return SessionDetail(table.session(session_id), packets.values, records.values, heads.values, steps[0], statistics)
+
+
+def synthetic_sessions(project: AnyPath, set_id: int, per_class: int) -> Samples:
+    """The first sessions of each class in a synthetic set."""
+    kept: list[Samples] = []
+    seen: dict[int, int] = {}
+    with open_project(project) as opened:
+        for steps, labels in synthetic.read_samples(opened, set_id):
+            for label in np.unique(labels).tolist():
+                chosen = np.flatnonzero(labels == label)[: per_class - seen.get(label, 0)]
+                seen[label] = seen.get(label, 0) + len(chosen)
+                kept.append(Samples(steps.take(chosen), labels[chosen]))
+    return Samples.join(kept)

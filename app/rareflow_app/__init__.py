@@ -1,0 +1,1 @@
+"""The window. It shows what workflows return, and holds no statistics and no SQL."""

@@ -24,6 +24,10 @@ class Task:
     def cancel(self) -> None:
         self._cancelled.set()
 
+    def wait(self, seconds: float) -> bool:
+        """Sleep until cancelled, or for at most this long. Returns whether the task is cancelled."""
+        return self._cancelled.wait(seconds)
+
     def check(self) -> None:
         if self.cancelled:
             raise Cancelled

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from rareflow.capture import heap, limits, tcp
 from rareflow.capture.compiled import Row, compiled, inlined, kernel
 from rareflow.capture.hello import NAME_BYTES, server_name, starts_client_hello, starts_ssl2_hello
@@ -147,7 +145,9 @@ def _assemble_tcp(
     tcp.mark_idle_packets(segments, client, packets)
     tcp.mark_idle_packets(segments, server, packets)
     session.first_sequence = anchor = tcp.find_anchor(segments, client)
-    sent, sent_fault = tcp.reassemble(data, spill, segments, client, anchor, packets, work, work.client_pieces)
+    sent, sent_fault = tcp.reassemble(
+        data, spill, segments, client, anchor, packets, work, work.client_pieces
+    )
     anchor = tcp.find_anchor(segments, server)
     received, fault = tcp.reassemble(data, spill, segments, server, anchor, packets, work, work.server_pieces)
     if not opened:

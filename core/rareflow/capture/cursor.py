@@ -1,7 +1,7 @@
 """The state that the layers of one packet share, and the names by which one layer hands over to the next.
 
 A layer is a function that moves the cursor past its header and returns what follows: an EtherType,
-`PROTOCOL` plus an IP protocol, `LINK` plus a link type, one of the names below, or why the packet is left out.
+`PROTOCOL` plus an IP protocol, `LINK` plus a link type, one of the names below, or a reason to leave out.
 """
 
 import numpy as np

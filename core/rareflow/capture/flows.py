@@ -37,7 +37,7 @@ _REORDERING = 65_536  # how far data may run ahead of a late handshake packet
 
 
 class FlowTable(NamedTuple):
-    count: Rows
+    used: Rows
     flows: Rows
     buckets: Rows
     openings: Rows  # the flow of a recent SYN, by endpoints and sequence number alone
@@ -78,7 +78,7 @@ def find_flow(table: FlowTable, at: Row, side: int) -> int:
             flows[previous].chain = flows[entry].chain
         entry = NONE
     if entry == NONE:
-        if table.count[0] == len(flows):
+        if table.used[0] == len(flows):
             return NONE
         entry = _add(table, at, side, bucket)
         if at.flags & (SYN | ACK) == SYN | ACK:  # mirror ports often tag one direction only
@@ -132,8 +132,8 @@ def _starts_anew(flow: Row, at: Row, side: int) -> bool:
 
 @compiled
 def _add(table: FlowTable, at: Row, side: int, bucket: int) -> int:
-    entry: int = table.count[0]
-    table.count[0] += 1
+    entry: int = table.used[0]
+    table.used[0] += 1
     flow, other = table.flows[entry], 1 - side
     flow.high[side], flow.low[side], flow.port[side] = at.source_high, at.source_low, at.source_port
     flow.high[other], flow.low[other], flow.port[other] = at.target_high, at.target_low, at.target_port

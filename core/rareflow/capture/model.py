@@ -15,6 +15,9 @@ Rows = NDArray[Any]
 TCP, UDP = 6, 17
 FIN, SYN, RST, PSH, ACK = 1, 2, 4, 8, 16
 CHANGE_CIPHER_SPEC, ALERT, HANDSHAKE, APPLICATION_DATA, HEARTBEAT = range(20, 25)
+RECORD_TYPES = dict(
+    enumerate(("change cipher spec", "alert", "handshake", "application data", "heartbeat"), 20)
+)
 MAX_RECORD = 18_432  # 2**14 + 2048, the bound of RFC 5246 6.2.3
 HEAD_PACKETS = HEAD_BYTES = 256
 

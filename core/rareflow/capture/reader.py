@@ -4,7 +4,7 @@ import struct
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from rareflow.capture.model import (
     Rows,
     Tally,
 )
-from rareflow.capture.source import Source, map_file
+from rareflow.capture.source import Source, map_file, spool
 from rareflow.capture.stream import PIECE
 from rareflow.errors import CaptureError
 from rareflow.task import Task
@@ -77,11 +77,13 @@ class Reader:
         states, table = np.zeros(1, scan.SCAN), FlowTable.for_capture(len(data))
         state, usage = states[0], self._fragments.usage
         usage[0] = (0, 0)
-        with self._spool() as segments, self._spool() as spill:
+        with spool(self._scratch) as segments, spool(self._scratch) as spill:
             outcome = scan.PAUSED
             while outcome == scan.PAUSED:
                 task.report(stage, 0.4 * state["file"]["position"] / len(data))
-                outcome, count = scan.scan(data, states, self._interfaces, self._fragments, table, self._chunk)
+                outcome, count = scan.scan(
+                    data, states, self._interfaces, self._fragments, table, self._chunk
+                )
                 segments.write(self._chunk[:count].view(np.uint8).data)
                 state["spilled"] += spill.write(self._fragments.spill[: usage["spill"][0]].data)
                 usage["spill"] = 0
@@ -90,7 +92,7 @@ class Reader:
         if state["largest_flow"] > len(self._out.packets):
             self._make_room(int(state["largest_flow"]), len(self._out.records))
         tally = _count_packets(state)
-        batches = self._assemble(scanned, table.flows[: table.count[0]], tally, task, stage)
+        batches = self._assemble(scanned, table.flows[: table.used[0]], tally, task, stage)
         return Reading(batches, tally, warning or source.warning)
 
     def _assemble(
@@ -112,13 +114,21 @@ class Reader:
                 self._make_room(len(self._out.packets), needed)
         counts = exclusions.tolist()
         tally.sessions = sum(counts)
-        tally.sessions_without_records = {text: counts[code] for code, text in EXCLUSIONS.items() if counts[code]}
+        tally.sessions_without_records = {
+            text: counts[code] for code, text in EXCLUSIONS.items() if counts[code]
+        }
 
     def _make_room(self, packets: int, records: int) -> None:
         self._work = Work(
-            *(self._array(packets, kind) for kind in (scan.SEGMENT, np.int64, np.int32, np.int64, PIECE, PIECE)),
-            self._array(records, RECORD),
-            *np.empty((2, limits.PREAMBLE_BYTES), np.uint8),
+            segments=self._array(packets, scan.SEGMENT),
+            keys=self._array(packets, np.int64),
+            heap=self._array(packets, np.int32),
+            origins=self._array(packets, np.int64),
+            client_pieces=self._array(packets, PIECE),
+            server_pieces=self._array(packets, PIECE),
+            records=self._array(records, RECORD),
+            client_bytes=np.empty(limits.PREAMBLE_BYTES, np.uint8),
+            server_bytes=np.empty(limits.PREAMBLE_BYTES, np.uint8),
         )
         self._out = Batch(
             np.empty(2**15, SESSION),
@@ -137,9 +147,6 @@ class Reader:
                 file.write(bytes(2**20))
             file.flush()
             return np.asarray(np.memmap(file, dtype, "r+", shape=count))
-
-    def _spool(self) -> IO[bytes]:
-        return tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=self._scratch)
 
 
 def _warning(outcome: int, packets: int, position: int) -> str | None:

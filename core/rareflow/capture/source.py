@@ -76,6 +76,11 @@ def _is_packed(file: IO[bytes]) -> bool:
     return magic.startswith(_GZIP)
 
 
+def spool(scratch: Path | None) -> IO[bytes]:
+    """A nameless file, which stays in memory while it is small."""
+    return tempfile.SpooledTemporaryFile(_SMALL, dir=str(scratch) if scratch else None)
+
+
 def map_file(file: IO[bytes], dtype: Any = np.uint8) -> Any:
     """A read-only array over a whole file. Its pages are the file's, and so take no private memory."""
     file.flush()
@@ -97,7 +102,7 @@ def _check_magic(magic: bytes) -> None:
 
 def _unpack(file: IO[bytes], scratch: Path | None, task: Task) -> Source:
     digest, warning = hashlib.sha256(), None
-    with tempfile.SpooledTemporaryFile(_SMALL, dir=scratch) as plain, igzip.open(file) as packed:  # type: ignore[no-untyped-call]
+    with spool(scratch) as plain, igzip.open(file) as packed:  # type: ignore[no-untyped-call]
         try:
             while chunk := packed.read1(_CHUNK):
                 task.report("Unpacking", 0)
@@ -107,7 +112,7 @@ def _unpack(file: IO[bytes], scratch: Path | None, task: Task) -> Source:
                 plain.write(chunk)
         except EOFError:
             warning = "its gzip stream is cut off"
-        except (igzip.BadGzipFile, isal_zlib.error) as error:
+        except (igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
             raise CaptureError(f"is a damaged gzip file ({error})") from error
         if plain.tell() == 0:
             raise CaptureError("is a gzip file with nothing readable in it")

@@ -20,7 +20,9 @@ NO_HEAD = -1
 @compiled
 def starts_record(data: Bytes) -> bool:
     kind, version, length = peek(data, 0), peek16(data, 1), peek16(data, 3)
-    return bool(CHANGE_CIPHER_SPEC <= kind <= HEARTBEAT and 0x0300 <= version <= 0x0304 and length <= MAX_RECORD)
+    return bool(
+        CHANGE_CIPHER_SPEC <= kind <= HEARTBEAT and 0x0300 <= version <= 0x0304 and length <= MAX_RECORD
+    )
 
 
 @compiled
@@ -39,7 +41,9 @@ def read_records(
             return count, Exclusion.BAD_HEADER
         kind, length = peek(header, 0), peek16(header, 3)
         end = position + 5 + length
-        _reveal(stream, position, position + 5 if kind in (HANDSHAKE, HEARTBEAT) else end, head_offsets, heads)
+        _reveal(
+            stream, position, position + 5 if kind in (HANDSHAKE, HEARTBEAT) else end, head_offsets, heads
+        )
         if length and end <= size:
             if count < len(out):
                 record = out[count]

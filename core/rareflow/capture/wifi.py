@@ -71,7 +71,7 @@ def ppi(data: Bytes, at: Row) -> int:
         return MALFORMED
     size, link = le16(data, at.position + 2), le32(data, at.position + 4)
     at.position += max(size, 8)
-    return LINK + link if link <= 0xFFFF else UNKNOWN_LINK  # type: ignore[no-any-return]
+    return LINK + link if link <= 0xFFFF else UNKNOWN_LINK
 
 
 @compiled

@@ -12,7 +12,10 @@ class Forest(Classifier):
 
     def fit(self, features: Array, labels: Array, balanced: bool = False) -> None:
         self._forest = RandomForestClassifier(
-            self.settings.trees, class_weight="balanced" if balanced else None, random_state=self.seed, n_jobs=-1
+            self.settings.trees,
+            class_weight="balanced" if balanced else None,
+            random_state=self.seed,
+            n_jobs=-1,
         ).fit(features, labels)
 
     def probabilities(self, features: Array) -> Array:

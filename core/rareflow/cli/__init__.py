@@ -26,7 +26,7 @@ COMMANDS = {
     "export": models.export_command,
 }
 for name, command in COMMANDS.items():
-    app.command(name)(command)  # type: ignore[type-var]
+    app.command(name)(command)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -21,17 +21,27 @@ def label_command(
         list[str] | None,
         typer.Option(metavar="'FILTER -> LABEL'", help="A rule. Repeat it; the first match wins."),
     ] = None,
-    rules: Annotated[Path | None, typer.Option(metavar="FILE", help="A file with a rule on each line.")] = None,
-    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Labels by file, or by 5-tuple and time.")] = None,
+    rules: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A file with a rule on each line.")
+    ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Labels by file, or by 5-tuple and time.")
+    ] = None,
     comments: Annotated[bool, typer.Option("--comments", help="Labels from pcapng comments.")] = False,
+    file_names: Annotated[
+        bool, typer.Option("--file-names", help="Labels from the captures' names.")
+    ] = False,
     rename: Annotated[
-        tuple[str, str] | None, typer.Option(metavar="OLD NEW", help="Rename a class, or merge it into another.")
+        tuple[str, str] | None,
+        typer.Option(metavar="OLD NEW", help="Rename a class, or merge it into another."),
     ] = None,
     ignore: Annotated[
         str | None, typer.Option(metavar="FILTER", help="Keep matching sessions away from every model.")
     ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take back the latest change.")] = False,
-    background: Annotated[bool, typer.Option("--background", help="List servers that classes share.")] = False,
+    background: Annotated[
+        bool, typer.Option("--background", help="List servers that classes share.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the counts and change nothing.")] = False,
 ) -> None:
     """Change labels. Without an option, list the classes."""
@@ -44,6 +54,8 @@ def label_command(
         proposals.append(lambda: labelling.label_from_csv(project, csv))
     if comments:
         proposals.append(lambda: labelling.label_from_comments(project))
+    if file_names:
+        proposals.append(lambda: labelling.label_by_file(project))
     if rename:
         proposals.append(lambda: labelling.rename_label(project, *rename))
     if ignore is not None:
@@ -69,13 +81,17 @@ def label_command(
 
 def _show_classes(project: Path) -> None:
     state = overview(project)
-    rows = [(name, count, state.tls_sessions_per_class[name]) for name, count in state.sessions_per_class.items()]
+    rows = [
+        (name, count, state.tls_sessions_per_class[name]) for name, count in state.sessions_per_class.items()
+    ]
     others = [(labelling.NO_LABEL, state.unlabelled, ""), (labelling.IGNORE, state.ignored, "")]
     show_table([("class", "sessions", "with TLS"), *rows, *(row for row in others if row[1])])
 
 
 def _show_background(project: Path) -> None:
     servers = shared_servers(overview(project).table)
-    show_table([("server", "classes", "sessions"), *((s.name, len(s.classes), len(s.sessions)) for s in servers)])
+    show_table(
+        [("server", "classes", "sessions"), *((s.name, len(s.classes), len(s.sessions)) for s in servers)]
+    )
     if servers:
         say("To drop them all: --ignore 'shared > 1'")

@@ -25,7 +25,9 @@ def _with_generator_settings(command: Any) -> Any:
         for name, default, text, _, _ in method.settings:
             option = typer.Option(help=f"{text} ({method.name}: {default}).")
             annotation = Annotated[type(default) | None, option]  # type: ignore[valid-type]
-            options[name] = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+            options[name] = inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+            )
     *fixed, _ = inspect.signature(command).parameters.values()
     command.__signature__ = inspect.Signature([*fixed, *options.values()])
     return command
@@ -34,7 +36,9 @@ def _with_generator_settings(command: Any) -> Any:
 @_with_generator_settings
 def generate_command(
     project: ProjectArgument,
-    method: Annotated[str, typer.Option(metavar="NAME", help=f"One of: {', '.join(GENERATORS)}.")] = DEFAULT_GENERATOR,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help=f"One of: {', '.join(GENERATORS)}.")
+    ] = DEFAULT_GENERATOR,
     per_class: Annotated[int | None, typer.Option(metavar="N", help="Give every class N sessions.")] = None,
     classes: Annotated[
         list[str] | None, typer.Option("--class", metavar="NAME", help="Only this class. Repeat it for more.")

@@ -31,7 +31,10 @@ def judge(
     interval = f"(difference {ours - theirs:+.3f}, 95% interval {low:+.3f} to {high:+.3f})"
     outcome: Outcome
     if shortfall := _shortfall(test, generated):
-        outcome, sentence = "too few test sessions to tell", f"Too few test sessions to tell: {shortfall}; {figures}."
+        outcome, sentence = (
+            "too few test sessions to tell",
+            f"Too few test sessions to tell: {shortfall}; {figures}.",
+        )
     elif low > 0:
         outcome, sentence = "helped", f"Generation helped: {figures} {interval}."
     else:

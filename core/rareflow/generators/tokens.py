@@ -57,7 +57,9 @@ class Vocabulary:
         lengths, gaps = steps["length"], steps["gap"]
         length = _nearest(self.exact, lengths)
         if len(self.bins):
-            length = np.where(np.isin(lengths, self.exact), length, len(self.exact) + _nearest(self.bins, _bin(lengths)))
+            length = np.where(
+                np.isin(lengths, self.exact), length, len(self.exact) + _nearest(self.bins, _bin(lengths))
+            )
         edges = self.log_gaps[_GAP_DETAIL:-1:_GAP_DETAIL]
         gap = np.where(gaps > 0, 1 + np.searchsorted(edges, np.log(np.maximum(gaps, 1e-12))), 0)
         return np.column_stack([length, _nearest(self.kinds, _kind(steps)), gap])
@@ -66,7 +68,8 @@ class Vocabulary:
         length, kind, gap = tokens.values.T
         steps = np.empty(len(length), STEP)
         steps["type"], steps["header"] = np.divmod(self.kinds[kind], 256)
-        steps["length"] = rng.integers(*self.length_ranges[length].T, endpoint=True)
+        low, high = self.length_ranges[length].T
+        steps["length"] = rng.integers(low, high, endpoint=True)
         quantile = (gap - 1 + rng.random(len(gap))) * _GAP_DETAIL
         seconds = np.exp(np.interp(quantile, np.arange(len(self.log_gaps)), self.log_gaps))
         steps["gap"] = np.where((gap > 0) & (tokens.positions > 0), np.maximum(seconds.round(6), 1e-6), 0)
@@ -78,7 +81,9 @@ def _kind(steps: Array) -> Array:
 
 
 def _bin(lengths: Array) -> Array:
-    return np.asarray(np.sign(lengths) * (1 + np.floor(_BINS_PER_OCTAVE * np.log2(np.abs(lengths)))), np.int64)
+    return np.asarray(
+        np.sign(lengths) * (1 + np.floor(_BINS_PER_OCTAVE * np.log2(np.abs(lengths)))), np.int64
+    )
 
 
 def _commonest(values: Array, most: int, at_least: int) -> Array:

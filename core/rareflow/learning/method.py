@@ -44,7 +44,9 @@ class Method(Generic[Implementation]):
         known = {each.name: each for each in self.settings}
         for name, value in values.items():
             if name not in known:
-                raise RareflowError(f"{self.name} has no setting '{name}'. It has: {', '.join(known) or 'none'}.")
+                raise RareflowError(
+                    f"{self.name} has no setting '{name}'. It has: {', '.join(known) or 'none'}."
+                )
             _, default, _, low, high = known[name]
             if not low <= value <= high or value != type(default)(value):
                 kind = "a whole number" if isinstance(default, int) else "a number"

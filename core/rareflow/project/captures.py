@@ -13,7 +13,11 @@ from rareflow.features.ragged import Array, Ragged
 from rareflow.project.store import Project
 
 Column = Literal["packets", "records", "heads"]
-_COLUMNS = {"packets": (PACKET, "packets"), "records": (RECORD, "records"), "heads": (np.uint8, "head_bytes")}
+_COLUMNS: dict[Column, tuple[np.dtype[np.generic], str]] = {
+    "packets": (PACKET, "packets"),
+    "records": (RECORD, "records"),
+    "heads": (np.dtype(np.uint8), "head_bytes"),
+}
 
 
 @dataclass(frozen=True)
@@ -76,4 +80,6 @@ def read_column(
         if low < high:
             with project.db.conn.blobopen("batches", column, batch_id, readonly=True) as blob:
                 values = np.frombuffer(blob.read(), dtype)
-            yield Ragged(values, sessions[counted_in][first : first + count]).take(ids[low:high] - first, limit)
+            yield Ragged(values, sessions[counted_in][first : first + count]).take(
+                ids[low:high] - first, limit
+            )

@@ -51,4 +51,6 @@ def load_examples(project: Project, table: SessionTable, view: View, split: Spli
     if view == "records":
         steps += map(record_steps, read_column(project, table.rows, ids, "records", MAX_STEPS))
     labels = table.labels[ids].astype(np.int64)
-    return Examples(view, table.classes, Ragged.join(steps), labels, np.vstack(statistics), split.groups[chosen])
+    return Examples(
+        view, table.classes, Ragged.join(steps), labels, np.vstack(statistics), split.groups[chosen]
+    )

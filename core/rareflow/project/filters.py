@@ -17,7 +17,7 @@ from rareflow.project.servers import classes_per_server
 from rareflow.project.table import Categories, SessionTable
 from rareflow.project.times import parse_time
 
-_TOKEN = re.compile(r"""\s*("[^"]*"|'[^']*'|[=!<>]=|[<>=()]|[^\s"'=!<>()]+)""")
+_TOKEN = re.compile(r"""\s*("(?:[^"]|"")*"|'[^']*'|[=!<>]=|[<>=()]|[^\s"'=!<>()]+)""")
 _ORDER = {"==": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
     "==": operator.eq,
@@ -26,7 +26,7 @@ _TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
 }
 _NUMBERS: dict[str, Callable[[SessionTable], Array]] = {
     **{
-        name: lambda table, name=name: table.rows[name]  # type: ignore[misc]
+        name: lambda table, name=name: table.rows[name]
         for name in ("client_port", "server_port", "packets", "bytes", "records", "vlan")
     },
     "id": lambda table: np.arange(len(table)),
@@ -65,7 +65,17 @@ def select(table: SessionTable, expression: str) -> Array:
     return mask
 
 
-def column(table: SessionTable, field: str) -> Array:
+def ordered_selection(table: SessionTable, expression: str, field: str) -> Array:
+    """The ids of the sessions that match, sorted by a field."""
+    ids = np.flatnonzero(select(table, expression))
+    return ids[np.argsort(_sort_keys(table, field)[ids], kind="stable")]
+
+
+def quoted(value: str) -> str:
+    return '"' + value.replace('"', '""') + '"'
+
+
+def _sort_keys(table: SessionTable, field: str) -> Array:
     """A field as numbers that sort as its values do."""
     if field in _NUMBERS:
         return _NUMBERS[field](table)
@@ -109,7 +119,7 @@ class _Parser:
             return _FLAGS[field](self.table)
         test, value = self._next(f"a comparison after {field}").lower(), self._next("a value")
         if value[0] in "\"'":
-            value = value[1:-1]
+            value = value[1:-1].replace(value[0] * 2, value[0])
         mask = _compare(self.table, field, "==" if test in ("=", "!=") else test, value)
         return ~mask if test == "!=" else mask
 

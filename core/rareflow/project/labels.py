@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -28,6 +29,10 @@ def clean_label(name: str) -> str:
     if not name.strip():
         raise RareflowError("A label cannot be empty.")
     return " ".join(name.split())
+
+
+def file_label(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem
 
 
 def save_edit(project: Project, edit: LabelEdit) -> None:
@@ -75,4 +80,4 @@ def current_labels(
 
 
 def _recode(codes: Array, mapping: list[int]) -> Array:
-    return np.array([*mapping, IGNORED, UNLABELLED], np.int32)[codes]  # type: ignore[no-any-return]
+    return np.array([*mapping, IGNORED, UNLABELLED], np.int32)[codes]

@@ -26,7 +26,7 @@ class Split:
 
 
 def split_sessions(table: SessionTable, ids: Array, seed: int = 0) -> Split:
-    labels, groups = table.labels[ids], capture_groups(table)[table.capture_of[ids]]
+    labels, groups = table.labels[ids], capture_groups(table, ids)[table.capture_of[ids]]
     counts = np.zeros((len(table.captures), len(table.classes)))
     np.add.at(counts, (groups, labels), 1)
     by_time = np.count_nonzero(counts, axis=0) < len(SHARES)
@@ -41,8 +41,12 @@ def split_sessions(table: SessionTable, ids: Array, seed: int = 0) -> Split:
     return Split(ids, parts, groups, np.flatnonzero(by_time))
 
 
-def capture_groups(table: SessionTable) -> Array:
-    """A number for each capture, the same for those that share a TCP connection."""
+def capture_groups(table: SessionTable, used: Array) -> Array:
+    """A number for each capture, the same for those that share a TCP connection.
+
+    They share one if both saw it at the same time, or if it goes on from one into the other and both of its
+    parts are among the sessions `used`.
+    """
     from scipy.sparse import coo_array, csgraph  # too slow to load for every command
 
     ids = np.flatnonzero(table.rows["protocol"] == TCP)
@@ -53,11 +57,10 @@ def capture_groups(table: SessionTable) -> Array:
     pairs = number_rows(ends.min(axis=0), ends.max(axis=0))
     order = np.lexsort((rows["start"], pairs))
     earlier, later = rows[order[:-1]], rows[order[1:]]
-    same = (np.diff(pairs[order]) == 0) & (
-        (later["start"] <= earlier["end"])
-        | (later["first_sequence"] == earlier["first_sequence"])
-        | ((later["excluded"] == Exclusion.MID_STREAM) & (later["start"] - earlier["end"] < _CONTINUATION))
-    )
+    pause, in_use = later["start"] - earlier["end"], np.isin(ids[order], used)
+    goes_on = (later["excluded"] == Exclusion.MID_STREAM) & (pause < _CONTINUATION)
+    goes_on |= later["first_sequence"] == earlier["first_sequence"]  # as when two taps' clocks differ
+    same = (np.diff(pairs[order]) == 0) & ((pause <= 0) | (goes_on & in_use[:-1] & in_use[1:]))
     captures = table.capture_of[ids[order]]
     links = coo_array(
         (np.ones(same.sum()), (captures[:-1][same], captures[1:][same])), (len(table.captures),) * 2

@@ -49,7 +49,13 @@ def add_set(
 ) -> int:
     by_class = dict(zip(table.classes, counts.tolist(), strict=True))
     with project.transaction():
-        row = [_now(), json.dumps(asdict(recipe)), table.labels_hash, json.dumps(by_class), _pack(vars(split))]
+        row = [
+            _now(),
+            json.dumps(asdict(recipe)),
+            table.labels_hash,
+            json.dumps(by_class),
+            _pack(vars(split)),
+        ]
         set_id = project.db.execute("insert into synthetic_sets values (null, ?, ?, ?, ?, ?)", row).lastrowid
         assert set_id is not None
         for steps, labels in batches:
@@ -65,9 +71,13 @@ def add_set(
 
 
 def list_sets(project: Project, table: SessionTable) -> list[SyntheticSet]:
-    rows = project.db.execute("select id, created, recipe, counts, labels_hash from synthetic_sets order by id")
+    rows = project.db.execute(
+        "select id, created, recipe, counts, labels_hash from synthetic_sets order by id"
+    )
     return [
-        SyntheticSet(id, created, Recipe(**json.loads(recipe)), json.loads(counts), labels != table.labels_hash)
+        SyntheticSet(
+            id, created, Recipe(**json.loads(recipe)), json.loads(counts), labels != table.labels_hash
+        )
         for id, created, recipe, counts, labels in rows.fetchall()
     ]
 
@@ -104,7 +114,9 @@ def read_weights(project: Project, set_id: int) -> Weights:
 
 def add_evaluation(project: Project, set_id: int, result: dict[str, Any]) -> None:
     with project.transaction():
-        project.db.execute("insert into evaluations values (null, ?, ?, ?)", [set_id, _now(), json.dumps(result)])
+        project.db.execute(
+            "insert into evaluations values (null, ?, ?, ?)", [set_id, _now(), json.dumps(result)]
+        )
 
 
 def newest_evaluation(project: Project, set_id: int) -> dict[str, Any] | None:

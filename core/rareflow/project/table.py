@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -78,10 +79,16 @@ class SessionTable:
         return self._categories(self._text_starts + self.rows["name_bytes"], self.rows["comment_bytes"])
 
     @cached_property
+    def is_demo(self) -> bool:
+        return any(
+            PurePath(each.path).parts[-4:-2] == ("rareflow_resources", "demo") for each in self.captures
+        )
+
+    @cached_property
     def labels_hash(self) -> str:
         """Changes whenever a labelled session is added, removed or relabelled."""
         ids = np.flatnonzero(self.labels >= 0)
-        content = (json.dumps(self.classes).encode(), ids.astype("<i4"), self.labels[ids].astype("<i4"))
+        content = (json.dumps(self.classes).encode(), np.array([ids, self.labels[ids]], "<i4").tobytes())
         return hashlib.sha256(b"".join(content)).hexdigest()
 
     def session(self, index: int) -> Session:
@@ -90,7 +97,13 @@ class SessionTable:
     def sessions(self, ids: Array) -> Iterator[Session]:
         address = lru_cache(maxsize=4096)(address_text)
         for chunk in np.split(ids, range(_CHUNK, len(ids), _CHUNK)):
-            columns = (chunk, self.rows[chunk], self.labels[chunk], self.capture_of[chunk], self._text_starts[chunk])
+            columns = (
+                chunk,
+                self.rows[chunk],
+                self.labels[chunk],
+                self.capture_of[chunk],
+                self._text_starts[chunk],
+            )
             for index, values, code, capture, text in zip(*(each.tolist() for each in columns), strict=True):
                 row = dict(zip(SESSION.names or (), values, strict=True))
                 yield Session(

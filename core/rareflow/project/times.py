@@ -11,7 +11,6 @@ from rareflow.errors import RareflowError
 
 _EPOCH_TIME = re.compile(r"\d{9,19}([.,]\d+)?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d./:-])(\d\d?)[./-](\d\d?)[./-]\d{2,4}(?!\d)")
-_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def day_comes_first(texts: Iterable[str]) -> bool | None:
@@ -26,7 +25,7 @@ def parse_time(text: str, day_first: bool | None = None) -> int:
     text = text.strip()
     if _EPOCH_TIME.fullmatch(text):
         digits = len(re.split("[.,]", text)[0])
-        return round(float(text.replace(",", ".")) * 1000 ** (3 - (max(digits, 10) - 10) // 3))
+        return round(float(text.replace(",", ".")) * 1000.0 ** (3 - (max(digits, 10) - 10) // 3))
     numeric = _DAY_AND_MONTH.search(text)
     if numeric and day_first is None:
         day_first = day_comes_first([text])
@@ -49,4 +48,5 @@ def parse_time(text: str, day_first: bool | None = None) -> int:
     offset = moment.utcoffset()
     if offset and re.search(r"(UTC|GMT)[+-]", text, re.IGNORECASE):
         moment += 2 * offset
-    return round((moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH).total_seconds() * 1e6) * 1000
+    seconds: float = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return round(seconds * 1e6) * 1000

@@ -7,14 +7,14 @@ from itertools import chain
 import numpy as np
 
 from rareflow.capture.model import Bytes, Rows
+from rareflow.errors import RareflowError
 from rareflow.evaluation.results import Evaluation
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import packet_steps, record_steps
 from rareflow.features.statistics import STATISTICS, five_statistics
-from rareflow.errors import RareflowError
 from rareflow.generators.base import Samples
 from rareflow.project import synthetic
-from rareflow.project.captures import read_column
+from rareflow.project.captures import Capture, read_column
 from rareflow.project.examples import class_counts
 from rareflow.project.filters import select
 from rareflow.project.labels import IGNORED, UNLABELLED, last_edit
@@ -37,6 +37,7 @@ class Overview:
 @dataclass(frozen=True)
 class SessionDetail:
     session: Session
+    capture: Capture
     packets: Rows
     records: Rows
     heads: Bytes
@@ -84,7 +85,10 @@ def session_detail(project: AnyPath, session_id: int, table: SessionTable | None
         )
     steps = record_steps(records) if len(records.values) else packet_steps(packets)
     statistics = dict(zip(STATISTICS, five_statistics(packets)[0].tolist(), strict=True))
-    return SessionDetail(table.session(session_id), packets.values, records.values, heads.values, steps[0], statistics)
+    capture = table.captures[table.capture_of[session_id]]
+    return SessionDetail(
+        table.session(session_id), capture, packets.values, records.values, heads.values, steps[0], statistics
+    )
 
 
 def synthetic_sessions(project: AnyPath, set_id: int, per_class: int) -> Samples:

@@ -9,6 +9,8 @@ from rareflow.project.store import AnyPath
 from rareflow.task import Task
 from rareflow.workflows.importing import ImportSummary, import_captures
 
+DEMO_NOTE = "This is the demo: scripted traffic, whose scores say nothing about real networks."
+
 
 def demo_captures() -> Path:
     return Path(str(resources.files("rareflow_resources") / "demo"))

@@ -14,13 +14,16 @@ from rareflow.project import synthetic
 from rareflow.project.examples import default_view, load_examples, usable_sessions
 from rareflow.project.split import TEST, TRAINING, VALIDATION, Split
 from rareflow.project.store import AnyPath, open_project
-from rareflow.project.table import load_table
+from rareflow.project.table import SessionTable, load_table
 from rareflow.task import Task
+from rareflow.workflows.demo import DEMO_NOTE
 
 _MAX_ALONE = 2000  # sessions per class for the classifier that sees generated ones only
 
 
-def evaluate(project: AnyPath, *, classifier: str = DEFAULT_CLASSIFIER, task: Task | None = None) -> Evaluation:
+def evaluate(
+    project: AnyPath, *, classifier: str = DEFAULT_CLASSIFIER, task: Task | None = None
+) -> Evaluation:
     """Compare the newest synthetic set with the free remedies, on the split that it was made from."""
     task, entry = task or Task(), CLASSIFIERS[classifier]
     with open_project(project) as opened:
@@ -39,7 +42,9 @@ def evaluate(project: AnyPath, *, classifier: str = DEFAULT_CLASSIFIER, task: Ta
             load_examples(opened, table, recipe.view, split, part) for part in (TRAINING, VALIDATION, TEST)
         )
         if not len(test):
-            raise RareflowError("There are too few sessions to hold any out for testing: import more captures.")
+            raise RareflowError(
+                "There are too few sessions to hold any out for testing: import more captures."
+            )
 
         from rareflow.evaluation.comparison import compare
 
@@ -56,17 +61,19 @@ def evaluate(project: AnyPath, *, classifier: str = DEFAULT_CLASSIFIER, task: Ta
             "test": test.class_counts.tolist(),
             "generated": list(made.counts.values()),
         }
-        result = Evaluation(verdict, classifier, recipe.view, list(table.classes), counts, scores, _notes(split, test))
+        result = Evaluation(
+            verdict, classifier, recipe.view, list(table.classes), counts, scores, _notes(table, split, test)
+        )
         synthetic.add_evaluation(opened, made.id, asdict(result))
         return result
 
 
-def _notes(split: Split, test: Examples) -> list[str]:
-    notes = []
+def _notes(table: SessionTable, split: Split, test: Examples) -> list[str]:
+    notes = [DEMO_NOTE] if table.is_demo else []
     if by_time := ", ".join(test.classes[label] for label in split.by_time):
         notes.append(
-            f"Split into blocks of time, for want of three independent captures: {by_time}. Training and test "
-            "sessions then come from the same capture, which flatters every score."
+            f"Split into blocks of time, for want of three independent captures: {by_time}. Training and "
+            "test sessions then come from the same capture, which flatters every score."
         )
     if untested := ", ".join(test.classes[label] for label in np.flatnonzero(test.class_counts == 0)):
         notes.append(f"Left out of macro-F1, for want of a test session: {untested}.")

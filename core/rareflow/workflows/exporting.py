@@ -81,7 +81,9 @@ def _write_npz(file: IO[bytes], made: SyntheticSet, batches: Batches) -> None:
                 for index, part in enumerate(map(convert, batches())):
                     if index == 0:
                         header = np.lib.format.header_data_from_array_1_0(part)
-                        np.lib.format.write_array_header_1_0(member, {**header, "shape": (total, *part.shape[1:])})
+                        np.lib.format.write_array_header_1_0(
+                            member, {**header, "shape": (total, *part.shape[1:])}
+                        )
                     member.write(part.tobytes())
 
 

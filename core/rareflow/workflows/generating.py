@@ -31,14 +31,20 @@ class GenerationPlan:
 
     @property
     def rare(self) -> list[str]:
-        return [name for name, count in zip(self.classes, self.training, strict=True) if 2 * count < self.training.max()]
+        return [
+            name
+            for name, count in zip(self.classes, self.training, strict=True)
+            if 2 * count < self.training.max()
+        ]
 
     def amounts(self, classes: Collection[str] | None = None, per_class: int | None = None) -> Array:
         """How many sessions each class gets: `per_class`, or else what brings it level with the largest."""
         if classes is None:
             classes = self.rare if per_class is None else self.classes
         if unknown := sorted(set(classes) - set(self.classes)):
-            raise RareflowError(f"There is no class '{unknown[0]}'. The classes are: {', '.join(self.classes)}.")
+            raise RareflowError(
+                f"There is no class '{unknown[0]}'. The classes are: {', '.join(self.classes)}."
+            )
         if per_class is not None and not 1 <= per_class <= MAX_PER_CLASS:
             raise RareflowError(f"The number per class must be from 1 to {MAX_PER_CLASS:,}.")
         chosen = np.array([name in classes for name in self.classes])

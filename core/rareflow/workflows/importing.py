@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from rareflow.capture.model import Tally
 from rareflow.capture.source import Source, check_capture, open_source
 from rareflow.errors import CaptureError, RareflowError
 from rareflow.project.captures import add_capture, known_as
-from rareflow.project.labels import clean_label
+from rareflow.project.labels import clean_label, file_label
 from rareflow.project.store import AnyPath, Project, is_project, open_project
 from rareflow.task import Task
 
@@ -27,6 +27,10 @@ class ImportSummary:
     warnings: dict[str, str] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
 
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "ImportSummary":
+        return cls(**{**data, "tally": Tally(**data["tally"])})
+
     def lines(self) -> list[str]:
         tally = self.tally
         lines = [
@@ -38,12 +42,19 @@ class ImportSummary:
                 f"Packets: {tally.packets:,} read, {tally.packets_kept:,} kept",
                 *(f"  {count:,} left out: {why}" for why, count in tally.packets_left_out.items()),
                 f"Sessions: {tally.sessions:,} kept, {tally.tls_sessions:,} of them with TLS records",
-                *(f"  {count:,} with packets only: {why}" for why, count in tally.sessions_without_records.items()),
+                *(
+                    f"  {count:,} with packets only: {why}"
+                    for why, count in tally.sessions_without_records.items()
+                ),
             ]
         return [
             *lines,
             *(f"{path}: {warning}" for path, warning in self.warnings.items()),
-            *(f"{path} has the same bytes as {first}" for path, first in self.duplicates.items() if path != first),
+            *(
+                f"{path} has the same bytes as {first}"
+                for path, first in self.duplicates.items()
+                if path != first
+            ),
             *(f"Skipped: {path} {cause}" for path, cause in self.failed.items()),
         ]
 
@@ -98,7 +109,7 @@ def _find_captures(root: Path, label_by: LabelBy, failed: dict[str, str]) -> lis
 
     def label(path: Path) -> str | None:
         if label_by == "file":
-            return Path(path.name.removesuffix(".gz")).stem
+            return file_label(path)
         if label_by == "none" or not is_folder:
             return None
         return root.name if is_class else None if path.parent == root else path.parts[len(root.parts)]

@@ -10,13 +10,23 @@ from rareflow.errors import RareflowError
 from rareflow.features.ragged import Array
 from rareflow.project.filters import select
 from rareflow.project.label_sheet import match_sheet
-from rareflow.project.labels import IGNORED, UNLABELLED, LabelEdit, clean_label, drop_last_edit, save_edit
+from rareflow.project.labels import (
+    IGNORED,
+    UNLABELLED,
+    LabelEdit,
+    clean_label,
+    drop_last_edit,
+    file_label,
+    save_edit,
+)
 from rareflow.project.store import AnyPath, open_project
 from rareflow.project.table import SessionTable, load_table
 
 IGNORE, NO_LABEL = "(ignore)", "(none)"  # wherever a label is expected
 _SPECIAL = {IGNORE: IGNORED, NO_LABEL: UNLABELLED}
-_KEYED_COMMENT = re.compile(r"""\b(?:label|class)"?\s*[=:]\s*(?:"([^"]+)"|([^,;\n]+?)(?=\s+\w+=|[,;\n]|$))""", re.I)
+_KEYED_COMMENT = re.compile(
+    r"""\b(?:label|class)"?\s*[=:]\s*(?:"([^"]+)"|([^,;\n]+?)(?=\s+\w+=|[,;\n]|$))""", re.I
+)
 
 
 def apply_labels(project: AnyPath, edit: LabelEdit) -> None:
@@ -56,7 +66,9 @@ def label_by_rules(project: AnyPath, rules: Sequence[str]) -> LabelEdit:
         taken = matches & (winners < 0)
         winners[taken] = index
         shadowed = matches.sum() - taken.sum()
-        report.append(f"{taken.sum():>9,}  {rule}" + f"  ({shadowed:,} more went to earlier rules)" * bool(shadowed))
+        report.append(
+            f"{taken.sum():>9,}  {rule}" + f"  ({shadowed:,} more went to earlier rules)" * bool(shadowed)
+        )
     ids = np.flatnonzero(winners >= 0)
     report.append(f"{len(table) - len(ids):>9,}  match no rule, and stay as they are")
     return _edit(rules[0] if len(rules) == 1 else f"{len(rules)} rules", ids, winners[ids], labels, report)
@@ -84,11 +96,19 @@ def label_from_comments(project: AnyPath) -> LabelEdit:
     return _by_name("labels from pcapng comments", {id: names[codes[id]] for id in ids.tolist()})
 
 
+def label_by_file(project: AnyPath) -> LabelEdit:
+    table = _table(project)
+    names, choices = np.unique([file_label(Path(each.path)) for each in table.captures], return_inverse=True)
+    return _edit("labels from file names", np.arange(len(table)), choices[table.capture_of], names.tolist())
+
+
 def rename_label(project: AnyPath, old: str, new: str) -> LabelEdit:
     """Renaming a class to another's name merges the two."""
     table = _table(project)
     if old not in table.classes:
-        raise RareflowError(f"There is no class '{old}'. The classes are: {', '.join(table.classes) or 'none'}.")
+        raise RareflowError(
+            f"There is no class '{old}'. The classes are: {', '.join(table.classes) or 'none'}."
+        )
     ids = np.flatnonzero(table.labels == table.classes.index(old))
     return _edit(f"{old} -> {new}", ids, np.zeros(len(ids), int), [new])
 
@@ -109,7 +129,9 @@ def _count_lines(choices: Array, labels: Sequence[str]) -> list[str]:
     return [f"{count:>9,}  -> {label}" for count, label in zip(counts, labels, strict=True)]
 
 
-def _edit(description: str, ids: Array, choices: Array, labels: list[str], report: Sequence[str] = ()) -> LabelEdit:
+def _edit(
+    description: str, ids: Array, choices: Array, labels: list[str], report: Sequence[str] = ()
+) -> LabelEdit:
     names = tuple(map(clean_label, labels))
     codes = np.array([_SPECIAL.get(name.lower(), index) for index, name in enumerate(names)], np.int32)
     return LabelEdit(description, ids, codes[choices], names, tuple(report or _count_lines(choices, names)))

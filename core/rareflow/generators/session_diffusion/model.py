@@ -80,7 +80,9 @@ class SessionDiffusion(Generator):
             step = torch.zeros_like(context)
             for field, table in enumerate(tables):
                 cumulative = network.logits(field, context + step).softmax(1).cumsum(1)
-                drawn = torch.searchsorted(cumulative, chances[chosen, field, None] * cumulative[:, -1:])[:, 0]
+                drawn = torch.searchsorted(cumulative, chances[chosen, field, None] * cumulative[:, -1:])[
+                    :, 0
+                ]
                 tokens[chosen, field] = drawn
                 step += table[drawn]
             steps[chosen] = step
@@ -109,7 +111,9 @@ class _Batches:
         drawn = np.searchsorted(self._cumulative[:-1], rng.random(budget // 4))
         drawn = drawn[np.cumsum(self._tokens.counts[drawn]) <= budget]
         tokens = self._tokens.take(drawn)
-        hidden = rng.random(len(tokens.values)) < np.minimum(rng.uniform(0.1, 1.1, len(drawn)), 1)[tokens.owners]
+        hidden = (
+            rng.random(len(tokens.values)) < np.minimum(rng.uniform(0.1, 1.1, len(drawn)), 1)[tokens.owners]
+        )
         hidden[rng.integers(len(hidden))] = True
         layout = self._model.layout(tokens.counts, examples.labels[drawn], examples.statistics[drawn], rng)
         arrays = (tokens.values, np.flatnonzero(hidden))

@@ -60,7 +60,9 @@ class _Block(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.neighbours = nn.Conv2d(width, width, (1, 2 * _REACH + 1), padding=(0, _REACH), groups=width)
         self.session = nn.Sequential(nn.Linear(2 * width, 2 * width), nn.SiLU(), nn.Linear(2 * width, width))
-        self.mix = nn.Sequential(nn.Linear(width, 2 * width), nn.ReLU(inplace=True), nn.Linear(2 * width, width))
+        self.mix = nn.Sequential(
+            nn.Linear(width, 2 * width), nn.ReLU(inplace=True), nn.Linear(2 * width, width)
+        )
 
     def forward(self, x: Tensor, condition: Tensor, layout: Layout) -> Tensor:
         y = self.norm(x) * layout.occupied
@@ -85,7 +87,9 @@ class Denoiser(nn.Module):
         self.blank = nn.Parameter(torch.zeros(width))
         self.from_start, self.from_end = _embedding(_EDGE + 1, width), _embedding(_EDGE + 1, width)
         self.label = _embedding(classes, width)
-        self.numbers = nn.Sequential(nn.Linear(len(STATISTICS) + 1, width), nn.SiLU(), nn.Linear(width, width))
+        self.numbers = nn.Sequential(
+            nn.Linear(len(STATISTICS) + 1, width), nn.SiLU(), nn.Linear(width, width)
+        )
         self.blocks = nn.ModuleList(_Block(width) for _ in range(depth))
         self.norm = nn.LayerNorm(width)
         self.given = nn.ModuleList(nn.Sequential(nn.Linear(width, width), nn.SiLU()) for _ in range(2))
@@ -95,7 +99,11 @@ class Denoiser(nn.Module):
         """The mean loss of a hidden step."""
         embedded = self.embed(batch.tokens)
         steps = embedded[0] + embedded[1] + embedded[2]
-        x = self.context(batch.layout, steps.index_copy(0, batch.hidden, self.blank.expand(len(batch.hidden), -1)), batch.hidden)
+        x = self.context(
+            batch.layout,
+            steps.index_copy(0, batch.hidden, self.blank.expand(len(batch.hidden), -1)),
+            batch.hidden,
+        )
         loss = x.new_zeros(())
         for field, truth in enumerate(batch.tokens[batch.hidden].T):
             loss = loss + functional.cross_entropy(self.logits(field, x), truth)

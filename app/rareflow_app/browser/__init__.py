@@ -1,0 +1,1 @@
+"""The capture browser, and labelling from it."""

@@ -1,0 +1,158 @@
+"""What menus, buttons and drops ask for: each picks its inputs, starts a workflow and reports on it."""
+
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_documents_path
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from rareflow.project.store import is_project, open_project
+from rareflow.task import Task
+from rareflow.workflows.demo import demo_captures, demo_folder
+from rareflow.workflows.evaluating import evaluate
+from rareflow.workflows.exporting import FORMATS, export
+from rareflow.workflows.generating import GenerationPlan, generate, plan_generation
+from rareflow.workflows.importing import ImportSummary, import_captures
+from rareflow.workflows.isolated import run_isolated
+from rareflow_app.state import ProjectState
+from rareflow_app.wizard import GenerationWizard
+
+
+class Commands(QObject):
+    generated = Signal()
+    evaluated = Signal()
+
+    def __init__(self, window: QWidget, state: ProjectState) -> None:
+        super().__init__(window)
+        self._window, self._state = window, state
+        self._target: Path | None = None
+        state.jobs.busy_changed.connect(self._show_imported)
+
+    def open(self, folder: Path) -> None:
+        self._state.said.emit("", "info")
+        self._state.load(folder.absolute())
+
+    def choose_project(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self._window, "Open a project", str(_projects_home())):
+            self.open(Path(folder))
+
+    def new_project(self) -> None:
+        if name := QFileDialog.getSaveFileName(
+            self._window, "Name the project's folder", str(_projects_home())
+        )[0]:
+
+            def create(_: Task) -> None:
+                with open_project(name, create=True):
+                    pass
+
+            self._state.start("Creating", create, lambda _: self.open(Path(name)))
+
+    def open_demo(self) -> None:
+        self._import(demo_folder(), [demo_captures()])
+
+    def choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self._window, "Import a folder of captures"):
+            self.take([Path(folder)])
+
+    def choose_files(self) -> None:
+        if names := QFileDialog.getOpenFileNames(self._window, "Import captures")[0]:
+            self.take([Path(name) for name in names])
+
+    def take(self, paths: list[Path]) -> None:
+        """Open a project, or import captures: into the open project, or else into a new one."""
+        loaded = self._state.overview
+        if len(paths) == 1 and is_project(paths[0]):
+            self.open(paths[0])
+        elif loaded and not loaded.table.is_demo:
+            self._import(self._state.folder, paths)
+        else:
+            name = (paths[0].stem if len(paths) == 1 else paths[0].parent.name) or "Project"
+            folders = (_projects_home() / (name if n == 1 else f"{name} {n}") for n in count(1))
+            self._import(next(folder for folder in folders if not folder.exists()), paths)
+
+    def _import(self, project: Path, paths: list[Path]) -> None:
+        def report(result: dict[str, Any]) -> None:
+            summary = ImportSummary.from_json(result)
+            tally, troubled = summary.tally, len(summary.failed) + len(summary.warnings)
+            headline = (
+                f"Imported {len(summary.imported):,} captures into {project}: {tally.sessions:,} sessions, "
+                f"{tally.tls_sessions:,} with TLS records."
+                if summary.imported
+                else f"These captures are already in {project}."
+            )
+            headline += f" Files that were skipped or incomplete: {troubled:,}." * bool(troubled)
+            self._state.said.emit("\n".join([headline, *summary.lines()]), "warning" if troubled else "good")
+
+        if not self._state.jobs.busy:
+            self._target = project
+        self._state.start(
+            "Importing", lambda task: run_isolated(import_captures, project, paths, task=task), report
+        )
+
+    def _show_imported(self, busy: bool) -> None:
+        """However an import ends, the captures that it finished are in the project."""
+        if self._target and not busy:
+            if is_project(self._target):
+                self._state.load(self._target)
+            self._target = None
+
+    def abandon(self) -> None:
+        """The window is closing: start nothing more."""
+        self._target = None
+
+    def generate(self) -> None:
+        folder = self._state.folder
+
+        def ask(plan: GenerationPlan) -> None:
+            wizard = GenerationWizard(self._window, plan)
+            wizard.accepted.connect(lambda: self._generate(folder, wizard.choices(), wizard.evaluates))
+            wizard.open()
+
+        self._state.start("Splitting the sessions", lambda _: plan_generation(folder), ask)
+
+    def _generate(self, folder: Path, options: dict[str, Any], then_evaluate: bool) -> None:
+        def done(made: dict[str, Any]) -> None:
+            self._state.reload()
+            self.generated.emit()
+            if then_evaluate:
+                self.evaluate()
+            else:
+                self._state.said.emit(f"Generated {sum(made['counts'].values()):,} sessions.", "good")
+
+        self._state.start("Starting", lambda task: run_isolated(generate, folder, task=task, **options), done)
+
+    def evaluate(self) -> None:
+        def done(_: object) -> None:
+            self._state.reload()
+            self.evaluated.emit()
+
+        folder = self._state.folder
+        self._state.start("Evaluating", lambda task: run_isolated(evaluate, folder, task=task), done)
+
+    def export(self) -> None:
+        folder = self._state.folder
+        if path := self._ask_where("Export the synthetic sessions", "synthetic", list(FORMATS)):
+            self._state.start(
+                "Exporting",
+                lambda task: export(folder, path, task=task),
+                lambda made: self._state.said.emit(
+                    f"Wrote {sum(made.counts.values()):,} sessions to {path}.", "good"
+                ),
+            )
+
+    def _ask_where(self, title: str, stem: str, suffixes: list[str]) -> Path | None:
+        dialog = QFileDialog(self._window, title)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setNameFilters([f"{suffix[1:]} (*{suffix})" for suffix in suffixes])
+        dialog.setDefaultSuffix(suffixes[0])  # added by the dialog, so that it asks before it overwrites
+        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(chosen.split()[0]))
+        dialog.selectFile(stem)
+        chosen = dialog.selectedFiles() if dialog.exec() else []
+        dialog.deleteLater()
+        return Path(chosen[0]) if chosen else None
+
+
+def _projects_home() -> Path:
+    return user_documents_path() / "Rareflow"

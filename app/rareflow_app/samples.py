@@ -1,0 +1,71 @@
+"""The newest synthetic set."""
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from rareflow.generators.base import Samples
+from rareflow.project.synthetic import SyntheticSet
+from rareflow.workflows.browsing import synthetic_sessions
+from rareflow_app.commands import Commands
+from rareflow_app.dashboard import STALE
+from rareflow_app.state import ProjectState
+from rareflow_app.viewer.images import GasfPanel
+from rareflow_app.viewer.sequence import SequencePlot
+from rareflow_app.widgets import Table, button, column, empty_page, row, splitter, text
+from rareflow_app.workers import Worker
+
+_PER_CLASS = 500
+
+
+class SamplesPanel(QStackedWidget):
+    def __init__(self, state: ProjectState, commands: Commands) -> None:
+        super().__init__()
+        self._state, self._worker = state, Worker(self)
+        self._worker.failed.connect(lambda message: state.said.emit(message, "error"))
+        self.summary, self.table = text(), Table("Synthetic sessions", self._show_sample)
+        self.plot, self.gasf, self._page = SequencePlot(), GasfPanel(), QWidget()
+        self.table.horizontalHeader().setStretchLastSection(True)
+        body = splitter({self.table: 1, splitter({self.plot: 1, self.gasf: 1}): 1}, vertical=True)
+        heading = row(self.summary, button("Export…", commands.export), grow=self.summary)
+        self._page.setLayout(column(heading, body, grow=body))
+        self.start = button("Generate…", commands.generate, "primary")
+        self.addWidget(
+            empty_page(text("Make more sessions of the classes that you have few of."), self.start)
+        )
+        self.addWidget(self._page)
+        state.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        folder, made = self._state.folder, self._state.overview and self._state.overview.synthetic_set
+        if made:
+            self._worker.run(
+                lambda _: synthetic_sessions(folder, made.id, _PER_CLASS), lambda got: self._show(made, got)
+            )
+        else:
+            self._worker.cancel()
+            self.setCurrentIndex(0)
+
+    def _show(self, made: SyntheticSet, samples: Samples) -> None:
+        self._samples, self._view, names = samples, made.recipe.view, list(made.counts)
+        total, shown = sum(made.counts.values()), len(samples.labels)
+        self.summary.setText(
+            f"{total:,} synthetic sessions from {made.recipe.method}, seed {made.recipe.seed}: "
+            + ", ".join(f"{name} {count:,}" for name, count in made.counts.items() if count)
+            + (f". The first {_PER_CLASS} of each class are listed." if shown < total else ".")
+            + f"\n{STALE}" * made.stale
+        )
+        self.table.show_lazily(
+            ("Class", self._view.capitalize(), "Signed lengths"),
+            shown,
+            lambda index: (
+                names[samples.labels[index]],
+                len(samples.steps[index]),
+                "  ".join(map(str, samples.steps[index]["length"][:24])),
+            ),
+        )
+        self.table.selectRow(0)
+        self.setCurrentWidget(self._page)
+
+    def _show_sample(self, index: int) -> None:
+        lengths = self._samples.steps[index]["length"]
+        self.plot.show_lengths(lengths, self._view)
+        self.gasf.show_lengths(lengths, self._view)

@@ -1,0 +1,1 @@
+"""One session in depth: its records, packets and images."""

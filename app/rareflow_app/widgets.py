@@ -1,0 +1,213 @@
+"""Small parts that the panels share. Every label here shows its text as text, never as markup."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import pyqtgraph as pg
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSplitter,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
+
+BLUE, ORANGE, GREEN, GREY = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#999999",
+)  # Okabe and Ito's colour-blind-safe set
+Index = QModelIndex | QPersistentModelIndex
+Box = TypeVar("Box", bound=QBoxLayout)
+_ROOT = QModelIndex()
+
+
+def text(content: str = "", role: str = "", wrap: bool = True) -> QLabel:
+    label = QLabel(content)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    label.setWordWrap(wrap)
+    label.setProperty("role", role)
+    return label
+
+
+def button(title: str, action: Callable[[], object], role: str = "") -> QPushButton:
+    made = QPushButton(title)
+    made.setProperty("role", role)
+    made.clicked.connect(lambda: action())
+    return made
+
+
+def _fill(box: Box, parts: Sequence[QWidget | QLayout | None], grow: QWidget | None) -> Box:
+    for part in parts:
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part, int(part is grow))
+    return box
+
+
+def column(*parts: QWidget | QLayout | None, grow: QWidget | None = None) -> QVBoxLayout:
+    """`None` is empty space that stretches."""
+    return _fill(QVBoxLayout(), parts, grow)
+
+
+def row(*parts: QWidget | QLayout | None, grow: QWidget | None = None) -> QHBoxLayout:
+    return _fill(QHBoxLayout(), parts, grow)
+
+
+def pane(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    layout.setContentsMargins(0, 0, 0, 0)
+    widget.setLayout(layout)
+    return widget
+
+
+def splitter(shares: dict[QWidget, int], vertical: bool = False) -> QSplitter:
+    made = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
+    for widget in shares:
+        made.addWidget(widget)
+    made.setSizes([1000 * share for share in shares.values()])
+    made.setChildrenCollapsible(False)
+    return made
+
+
+def empty_page(message: QLabel, action: QPushButton) -> QWidget:
+    message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return pane(column(None, message, row(None, action, None), None))
+
+
+def plot(bottom: str = "", left: str = "") -> Any:
+    widget = pg.PlotWidget(enableMenu=False)
+    widget.hideButtons()
+    for side, title in (("bottom", bottom), ("left", left)):
+        widget.getAxis(side).enableAutoSIPrefix(False)
+        if title:
+            widget.setLabel(side, title)
+    return widget
+
+
+class Card(QFrame):
+    def set_tone(self, tone: str) -> None:
+        self.setProperty("tone", tone)
+        self.style().unpolish(self)
+        self.style().polish(self)
+
+
+class _Rows(QAbstractTableModel):
+    headers: Sequence[str] = ()
+    count = 0
+    cells: Callable[[int], Sequence[object]]
+    shade: Callable[[int, int], QColor | None] | None = None
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else self.count
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.headers)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        wanted = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return self.headers[section] if wanted and section < len(self.headers) else None
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        if role == Qt.ItemDataRole.BackgroundRole and self.shade:
+            return self.shade(index.row(), index.column())
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.TextAlignmentRole):
+            return None
+        value = self.cells(index.row())[index.column()]
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            side = (
+                Qt.AlignmentFlag.AlignRight if isinstance(value, int | float) else Qt.AlignmentFlag.AlignLeft
+            )
+            return side | Qt.AlignmentFlag.AlignVCenter
+        if isinstance(value, int | float):
+            return f"{value:,.3f}" if isinstance(value, float) else f"{value:,}"
+        return "" if value is None else str(value)
+
+
+class Table(QTableView):
+    """A read-only table whose cells are built only when they come into view."""
+
+    def __init__(self, name: str, on_select: Callable[[int], object] | None = None) -> None:
+        super().__init__()
+        self._rows = _Rows(self)
+        self.setModel(self._rows)
+        self.setAccessibleName(name)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(
+            QTableView.SelectionMode.SingleSelection if on_select else QTableView.SelectionMode.NoSelection
+        )
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setResizeContentsPrecision(40)
+        if on_select:
+            self.selectionModel().currentRowChanged.connect(lambda at: at.isValid() and on_select(at.row()))
+
+    def show_lazily(
+        self,
+        headers: Sequence[str],
+        count: int,
+        cells: Callable[[int], Sequence[object]],
+        shade: Callable[[int, int], QColor | None] | None = None,
+    ) -> None:
+        rows = self._rows
+        rows.beginResetModel()
+        rows.headers, rows.count, rows.cells, rows.shade = headers, count, lru_cache(512)(cells), shade
+        rows.endResetModel()
+        self.resizeColumnsToContents()
+        for place in range(len(headers)):
+            self.setColumnWidth(place, self.columnWidth(place) + 10)
+
+    def fit_height(self) -> None:
+        """Take just the room that the rows need."""
+        rows = self.verticalHeader().length() + self.horizontalHeader().sizeHint().height()
+        self.setFixedHeight(rows + 2 * self.frameWidth())
+
+    def show_rows(self, headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        self.show_lazily(headers, len(rows), rows.__getitem__)
+
+    def selected_rows(self) -> list[range]:
+        return [range(span.top(), span.bottom() + 1) for span in self.selectionModel().selection().toList()]
+
+
+class BarChart(pg.PlotWidget):  # type: ignore[misc]
+    """Horizontal bars with their names on the left and their values on the right."""
+
+    def __init__(self) -> None:
+        super().__init__(enableMenu=False)
+        self.hideButtons()
+        self.hideAxis("bottom")
+        self.setMouseEnabled(False, False)
+        self.invertY()
+        self.getAxis("left").setStyle(tickLength=0)
+
+    def show_bars(self, bars: Sequence[tuple[str, float, str, str]]) -> None:
+        """Each bar is a name, a value, a caption and a colour."""
+        self.clear()
+        names = [self.fontMetrics().elidedText(bar[0], Qt.TextElideMode.ElideRight, 170) for bar in bars]
+        self.getAxis("left").setTicks([list(enumerate(names))])
+        self.getAxis("left").setWidth(max(map(self.fontMetrics().horizontalAdvance, names), default=0) + 12)
+        for place, (_, value, caption, colour) in enumerate(bars):
+            self.addItem(pg.BarGraphItem(x0=0, y=place, height=0.65, width=value, brush=colour, pen=None))
+            label = pg.TextItem(caption, self.palette().text().color(), anchor=(0, 0.5))
+            label.setPos(value, place)
+            self.addItem(label)
+        longest = max((bar[1] for bar in bars), default=0) or 1
+        self.setRange(xRange=(0, longest * 1.4), yRange=(-0.6, max(len(bars), 4) - 0.4), padding=0)

@@ -1,0 +1,85 @@
+"""Run a workflow in a child process: cancel is then immediate, and a crash cannot take the caller down.
+
+The two sides speak JSON lines. This module is also the child's program.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from dataclasses import asdict
+from importlib import import_module
+from typing import Any
+
+from rareflow.errors import RareflowError
+from rareflow.task import Task
+
+_POLL = 0.05
+
+
+def run_isolated(workflow: Callable[..., Any], *arguments: Any, task: Task, **options: Any) -> dict[str, Any]:
+    """Returns the fields of the workflow's result. Arguments must be paths or what JSON can hold."""
+    request = json.dumps([workflow.__module__, workflow.__name__, arguments, options], default=os.fspath)
+    pipe = subprocess.PIPE
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__], stdin=pipe, stdout=pipe, stderr=log
+        ) as child,
+    ):
+        assert child.stdin and child.stdout
+        watcher = threading.Thread(target=_kill_when_cancelled, args=(child, task))
+        watcher.start()
+        try:
+            child.stdin.write(f"{request}\n".encode())
+            child.stdin.flush()
+            for kind, *values in map(json.loads, (line for line in child.stdout if line.endswith(b"\n"))):
+                if kind == "result":
+                    return dict(values[0])
+                if kind == "error":
+                    raise RareflowError(values[0])
+                (task.report if kind == "progress" else task.notify)(*values)
+            child.wait()
+        finally:
+            child.kill()
+            watcher.join()
+        task.check()
+        log.seek(0)
+        last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        raise RareflowError(
+            f"The work stopped unexpectedly (status {child.returncode}). {last_words}".strip()
+        )
+
+
+def _kill_when_cancelled(child: "subprocess.Popen[bytes]", task: Task) -> None:
+    while child.poll() is None:
+        if task.wait(_POLL):
+            child.kill()
+            child.wait()
+
+
+def _serve() -> None:
+    channel = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # what a library prints must not reach the channel
+    module, name, arguments, options = json.loads(sys.stdin.readline())
+
+    def send(*message: object) -> None:
+        print(json.dumps(message), file=channel)
+
+    def leave_with_parent() -> None:
+        os.read(0, 1)
+        os._exit(1)
+
+    threading.Thread(target=leave_with_parent, daemon=True).start()
+    task = Task(lambda stage, done: send("progress", stage, float(done)), lambda text: send("notice", text))
+    try:
+        send("result", asdict(getattr(import_module(module), name)(*arguments, **options, task=task)))
+    except RareflowError as error:
+        send("error", str(error))
+
+
+if __name__ == "__main__":
+    _serve()

@@ -26,13 +26,14 @@ FLOW = np.dtype(
         ("comment_bytes", "u2"),
         ("known", "u1", 2),
         ("protocol", "u1"),
+        ("senders", "u1"),  # a bit for each side, as in `closed`
         ("closed", "u1"),
     ],
     align=True,
 )
 NONE = -1
 _UNKNOWN, _GUESSED, _FROM_SYN = range(3)
-_UDP_TIMEOUT = 120 * 10**9
+_TIMEOUT = 120 * 10**9
 _REORDERING = 65_536  # how far data may run ahead of a late handshake packet
 
 
@@ -40,7 +41,7 @@ class FlowTable(NamedTuple):
     used: Rows
     flows: Rows
     buckets: Rows
-    openings: Rows  # the flow of a recent SYN, by endpoints and sequence number alone
+    openings: Rows  # recent flows by endpoints, and by a SYN's sequence number, whatever their network
 
     @classmethod
     def for_capture(cls, size: int) -> "FlowTable":
@@ -81,10 +82,13 @@ def find_flow(table: FlowTable, at: Row, side: int) -> int:
         if table.used[0] == len(flows):
             return NONE
         entry = _add(table, at, side, bucket)
-        if at.flags & (SYN | ACK) == SYN | ACK:  # mirror ports often tag one direction only
-            opener = table.openings[mix(endpoints, at.acknowledged) & len(table.openings) - 1]
+        if at.flags & (SYN | ACK) != SYN:  # an answer may come under another tag or tunnel key
+            slot = mix(endpoints, at.acknowledged if at.flags & SYN else 0) & len(table.openings) - 1
+            opener = table.openings[slot]
             if opener != NONE and _awaits(flows[opener], at, side):
                 flows[entry].owner = opener
+            else:
+                table.openings[slot] = entry
 
     owner: int = flows[entry].owner
     if at.flags & (SYN | ACK) == SYN:
@@ -108,8 +112,9 @@ def _joins(flow: Row, at: Row, side: int) -> bool:
 def _awaits(flow: Row, at: Row, side: int) -> bool:
     return bool(
         _joins(flow, at, side)
-        and flow.known[side] == _UNKNOWN
-        and ahead(at.acknowledged, flow.origin[1 - side]) == 0
+        and flow.senders == 1 << 1 - side
+        and abs(at.time - flow.time) <= _TIMEOUT
+        and (not at.flags & SYN or ahead(at.acknowledged, flow.origin[1 - side]) == 0)
     )
 
 
@@ -117,7 +122,7 @@ def _awaits(flow: Row, at: Row, side: int) -> bool:
 def _starts_anew(flow: Row, at: Row, side: int) -> bool:
     """Whether the packet reuses the flow's ports for another conversation."""
     if flow.protocol != TCP:
-        return bool(abs(at.time - flow.time) > _UDP_TIMEOUT)
+        return bool(abs(at.time - flow.time) > _TIMEOUT)
     if not at.flags & SYN:
         return False
     if at.flags & ACK:
@@ -139,7 +144,7 @@ def _add(table: FlowTable, at: Row, side: int, bucket: int) -> int:
     flow.high[other], flow.low[other], flow.port[other] = at.target_high, at.target_low, at.target_port
     flow.protocol, flow.network, flow.vlan = at.ip_protocol, at.network, at.vlan
     flow.owner, flow.last_segment = entry, NONE
-    flow.segments = flow.closed = flow.comment_offset = flow.comment_bytes = 0
+    flow.segments = flow.senders = flow.closed = flow.comment_offset = flow.comment_bytes = 0
     flow.known[0] = flow.known[1] = _UNKNOWN
     flow.origin[0] = flow.origin[1] = 0
     flow.chain, table.buckets[bucket] = table.buckets[bucket], entry
@@ -149,6 +154,7 @@ def _add(table: FlowTable, at: Row, side: int, bucket: int) -> int:
 @compiled
 def _observe(flow: Row, at: Row, side: int) -> None:
     flow.time = at.time
+    flow.senders |= 1 << side
     if at.flags & SYN:
         flow.known[side], flow.origin[side] = _FROM_SYN, at.sequence + 1
     elif flow.known[side] == _UNKNOWN and not at.flags & RST:

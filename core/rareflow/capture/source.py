@@ -4,12 +4,13 @@ import hashlib
 import mmap
 import stat
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from isal import igzip, isal_zlib
+from isal import isal_zlib
 
 from rareflow.capture.model import Bytes
 from rareflow.errors import CaptureError
@@ -26,7 +27,7 @@ _ARCHIVES = {
     b"BZh": "bzip2",
     b"7z\xbc\xaf": "7z",
 }
-_CHUNK = 2**22
+_CHUNK, _PACKED_CHUNK = 2**22, 2**20
 _HASH_CHUNK = 2**27  # large, since after each the thread must win the interpreter lock back
 _SMALL = 2**20
 
@@ -102,9 +103,9 @@ def _check_magic(magic: bytes) -> None:
 
 def _unpack(file: IO[bytes], scratch: Path | None, task: Task) -> Source:
     digest, warning = hashlib.sha256(), None
-    with spool(scratch) as plain, igzip.open(file) as packed:  # type: ignore[no-untyped-call]
+    with spool(scratch) as plain:
         try:
-            while chunk := packed.read1(_CHUNK):
+            for chunk in filter(None, _inflate(file)):
                 task.report("Unpacking", 0)
                 if plain.tell() == 0:
                     _check_magic(chunk[:4])
@@ -112,8 +113,23 @@ def _unpack(file: IO[bytes], scratch: Path | None, task: Task) -> Source:
                 plain.write(chunk)
         except EOFError:
             warning = "its gzip stream is cut off"
-        except (igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
+        except isal_zlib.error as error:  # type: ignore[misc]
             raise CaptureError(f"is a damaged gzip file ({error})") from error
         if plain.tell() == 0:
             raise CaptureError("is a gzip file with nothing readable in it")
         return Source(map_file(plain), digest.hexdigest(), warning)
+
+
+def _inflate(file: IO[bytes]) -> Iterator[bytes]:
+    """isal's own file reader drops its last buffer when a stream is cut off."""
+    packed = b""
+    while packed := (packed or file.read(_PACKED_CHUNK)).lstrip(b"\0"):
+        member = isal_zlib.decompressobj(16 + isal_zlib.MAX_WBITS)
+        while not member.eof:
+            packed = packed or file.read(_PACKED_CHUNK)
+            chunk = member.decompress(packed, _CHUNK)
+            if not (packed or chunk or member.eof):
+                raise EOFError
+            packed = member.unconsumed_tail
+            yield chunk
+        packed = member.unused_data

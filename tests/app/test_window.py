@@ -1,0 +1,141 @@
+import numpy as np
+from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit, QPlainTextEdit, QWizard
+
+import rareflow
+from rareflow_app.browser.labelling import LabelDialog
+from rareflow_app.wizard import GenerationWizard
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def drop(window, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path)])
+    for kind in (QDragEnterEvent, QDropEvent):
+        event = kind(QPointF(300, 300), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
+        QApplication.sendEvent(window, event)
+
+
+def column(table, index):
+    return [table.model().index(row, index).data() for row in range(table.model().rowCount())]
+
+
+def choose(menu, title):
+    next(action for action in menu.actions() if action.text().startswith(title)).trigger()
+
+
+def run_wizard(qtbot, window, settle, **settings):
+    qtbot.mouseClick(window.toolbar.widgetForAction(window.generate_action), LEFT)
+    settle(window)
+    wizard = window.findChild(GenerationWizard)
+    qtbot.mouseClick(wizard.button(QWizard.WizardButton.NextButton), LEFT)
+    for name, value in settings.items():
+        wizard.method.forms.currentWidget().fields[name].setValue(value)
+    qtbot.mouseClick(wizard.button(QWizard.WizardButton.FinishButton), LEFT)
+
+
+def test_from_the_demo_to_a_verdict_and_back_after_a_restart(qtbot, new_window, settle):
+    window = new_window()
+    qtbot.mouseClick(window.start_page.demo, LEFT)
+    settle(window)
+    assert "(demo)" in window.windowTitle()
+    assert window.browser.count.text() == "634 of 634 sessions"
+    run_wizard(qtbot, window, settle)
+    settle(window)
+    result = rareflow.overview(window.state.folder).evaluation
+    assert window.tabs.currentWidget() is window.dashboard
+    assert window.dashboard.sentence.text() == result.verdict.sentence
+    assert "demo" in window.dashboard.notes.text()
+    assert column(window.dashboard.arms, 2) == [f"{each.macro_f1:.3f}" for each in result.scores.values()]
+    generated = column(window.samples.table, 0)
+    assert set(generated) == {"beacon", "exfiltration"}
+    window.close()
+
+    again = new_window()
+    again.reopen()
+    settle(again)
+    assert again.dashboard.sentence.text() == result.verdict.sentence
+    assert column(again.samples.table, 0) == generated
+
+
+def test_a_dropped_folder_can_be_browsed(qtbot, window, settle, captures):
+    drop(window, captures)
+    settle(window)
+    assert "Imported 22 captures" in window.banner.message.text()
+    browser, viewer = window.browser, window.browser.viewer
+    qtbot.keyClicks(browser.filter, "label == rare")
+    settle(window)
+    assert column(browser.sessions, 1) == ["rare"] * 20
+    _, records = next(rareflow.sessions(window.state.folder, "label == rare"))
+    assert column(viewer.records, 4) == [f"{length:,}" for length in records]
+    assert np.array_equal(viewer.gasf.image.image, rareflow.gasf(records))
+    assert viewer.payload.image.image.any()
+    viewer.packets.selectRow(0)
+    settle(window)
+    assert "dport     = https" in viewer.dissection.toPlainText()
+    qtbot.keyClicks(browser.filter, " and colour")
+    settle(window)
+    assert browser.problem.isVisible() and "no field 'colour'" in browser.problem.text()
+
+
+def test_bad_input_gets_a_message_with_its_cause(window, settle, captures, tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "notes.pcap").write_text("notes")
+    for name, cause in (("empty", "folder with no captures"), ("notes.pcap", "not a pcap or pcapng capture")):
+        drop(window, tmp_path / name)
+        settle(window)
+        assert window.banner.isVisible() and cause in window.banner.message.text()
+    drop(window, captures / "rare")
+    settle(window)
+    window.generate_action.trigger()
+    settle(window)
+    assert "only one class" in window.banner.message.text()
+
+
+def test_stop_ends_training_and_stores_nothing(qtbot, window, settle, project):
+    drop(window, project)
+    settle(window)
+    run_wizard(qtbot, window, settle, training_steps=1_000_000)
+    qtbot.waitUntil(lambda: window.job_bar.stage.text().startswith("Training"), timeout=60_000)
+    qtbot.mouseClick(window.job_bar.stop, LEFT)
+    settle(window)
+    assert rareflow.overview(project).synthetic_set is None
+    assert window.generate_action.isEnabled() and not window.job_bar.isVisible()
+
+
+def test_labelling_by_rules_by_hand_and_undo(qtbot, window, settle, project):
+    def apply(title, kind, text):
+        choose(window.labels, title)
+        dialog = window.findChildren(LabelDialog)[-1]
+        qtbot.keyClicks(dialog.findChild(kind), text)
+        settle(window)
+        report = dialog.report.toPlainText()
+        qtbot.mouseClick(dialog.apply, LEFT)
+        settle(window)
+        return report.split()[0]
+
+    drop(window, project)
+    settle(window)
+    assert apply("By rules", QPlainTextEdit, "id < 3 -> first") == "3"
+    window.browser.sessions.selectRow(1)
+    assert apply("Label the selection", QComboBox, "<b>x") == "1"
+    assert column(window.browser.sessions, 1)[:4] == ["first", "<b>x", "first", "common"]
+    window.labels.undo.trigger()
+    settle(window)
+    assert column(window.browser.sessions, 1)[:4] == ["first", "first", "first", "common"]
+
+
+def test_export(window, settle, generated):
+    def answer():
+        dialog = window.findChild(QFileDialog)
+        dialog.findChild(QLineEdit).setText(str(generated / "out.csv"))
+        dialog.accept()
+
+    drop(window, generated)
+    settle(window)
+    QTimer.singleShot(0, answer)
+    window.export_action.trigger()
+    settle(window)
+    assert len((generated / "out.csv").read_text().splitlines()) == 1 + len(column(window.samples.table, 0))

@@ -1,0 +1,60 @@
+import os
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import rareflow
+from tests.building import downloads, uploads, write_class
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+QUICK = {"training_steps": 30, "batch_steps": 256, "width": 16, "depth": 1, "sampling_steps": 3}
+
+
+@pytest.fixture(autouse=True)
+def no_leaked_thread():
+    before = set(threading.enumerate())
+    yield
+    assert not [thread for thread in set(threading.enumerate()) - before if not thread.daemon]
+
+
+@pytest.fixture(scope="session")
+def real_captures():
+    folder = Path(os.environ.get("RAREFLOW_DATA", "")) / "captures"
+    if "RAREFLOW_DATA" not in os.environ or not folder.is_dir():
+        pytest.skip("RAREFLOW_DATA does not name the folder of real data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def captures(tmp_path_factory):
+    """48 sessions of `common` in 12 captures, and 20 of `rare` in 10. Do not change these files."""
+    folder = tmp_path_factory.mktemp("captures")
+    write_class(folder / "common", 12, downloads)
+    write_class(folder / "rare", 10, uploads, sessions=2)
+    return folder
+
+
+@pytest.fixture
+def project(captures, tmp_path):
+    rareflow.import_captures(tmp_path / "project", captures)
+    return tmp_path / "project"
+
+
+@pytest.fixture(scope="session")
+def _generated(captures, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("generated")
+    rareflow.import_captures(folder, captures)
+    rareflow.generate(folder, settings=QUICK)
+    return folder
+
+
+@pytest.fixture
+def generated(_generated, tmp_path):
+    """A project with a synthetic set."""
+    return shutil.copytree(_generated, tmp_path / "generated")

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+import rareflow
+from rareflow.generators import GENERATORS
+from rareflow.project.split import TEST, TRAINING
+from rareflow.workflows.browsing import synthetic_sessions
+from tests.building import datagram, downloads, pcap, uploads, write_class
+from tests.conftest import QUICK
+
+
+def samples(project, method="session-diffusion", **options):
+    settings = QUICK if method == "session-diffusion" else {}
+    made = rareflow.generate(project, method=method, settings=settings, **options)
+    return synthetic_sessions(project, made.id, 10_000).steps.values
+
+
+def test_rare_classes_are_topped_up(project):
+    common, rare = rareflow.plan_generation(project).training
+    assert rareflow.generate(project, settings=QUICK).counts == {"common": 0, "rare": common - rare}
+
+
+def test_a_number_per_class_goes_to_every_class_or_to_those_named(project):
+    assert rareflow.generate(project, per_class=1500, settings=QUICK).counts == {"common": 1500, "rare": 1500}
+    made = rareflow.generate(project, per_class=7, classes=["common"], settings=QUICK)
+    assert synthetic_sessions(project, made.id, 99).labels.tolist() == [0] * 7
+
+
+@pytest.mark.parametrize("method", GENERATORS)
+def test_the_seed_decides_the_samples(project, method):
+    first, again, other = (samples(project, method, seed=seed) for seed in (1, 1, 2))
+    assert first.tobytes() == again.tobytes() != other.tobytes()
+
+
+@pytest.mark.parametrize("method", GENERATORS)
+@pytest.mark.parametrize(("part", "same"), [(TEST, True), (TRAINING, False)])
+def test_changing_test_sessions_changes_no_sample(project, captures, tmp_path, method, part, same):
+    split = rareflow.plan_generation(project).split
+    changed = {s.capture for s, _ in rareflow.sessions(project) if split.parts[s.id] == part}
+    for name, count, sessions in (("common", 12, 4), ("rare", 10, 2)):
+        folder = write_class(tmp_path / "other" / name, count, lambda rng: [444, *uploads(rng) * 3], sessions)
+        for path in (captures / name).iterdir():
+            if str(path) not in changed:
+                (folder / path.name).write_bytes(path.read_bytes())
+    rareflow.import_captures(tmp_path / "twin", tmp_path / "other")
+    assert np.array_equal(rareflow.plan_generation(tmp_path / "twin").split.parts, split.parts)
+    ours, twins = (samples(each, method, per_class=50) for each in (project, tmp_path / "twin"))
+    assert (ours.tobytes() == twins.tobytes()) == same
+
+
+def test_a_class_without_tls_brings_the_packets_view(project, tmp_path):
+    (tmp_path / "dns.pcap").write_bytes(
+        pcap(datagram(bytes(30), ("10.0.0.1", port)) for port in range(5000, 5009))
+    )
+    rareflow.import_captures(project, tmp_path / "dns.pcap", label="dns")
+    assert rareflow.generate(project, settings=QUICK).recipe.view == "packets"
+    assert "blocks of time" in rareflow.evaluate(project).notes[0]
+    with pytest.raises(rareflow.RareflowError, match="no TLS session of dns"):
+        rareflow.generate(project, view="records")
+
+
+def test_a_set_is_stale_while_the_labels_differ(generated):
+    rareflow.apply_labels(generated, rareflow.label_sessions(generated, [0], "rare"))
+    assert rareflow.overview(generated).synthetic_set.stale
+    with pytest.raises(rareflow.RareflowError, match="generate again"):
+        rareflow.evaluate(generated)
+    rareflow.undo_labels(generated)
+    assert not rareflow.overview(generated).synthetic_set.stale
+
+
+def test_without_a_rare_class_there_is_nothing_to_top_up(tmp_path):
+    for name in "ab":
+        write_class(tmp_path / "in" / name, 4, downloads)
+    rareflow.import_captures(tmp_path / "project", tmp_path / "in")
+    with pytest.raises(rareflow.RareflowError, match="no chosen class is rare"):
+        rareflow.generate(tmp_path / "project")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"method": "magic"}, "no generator 'magic'"),
+        ({"classes": ["nope"]}, "no class 'nope'"),
+        ({"per_class": 0}, "from 1 to"),
+        ({"seed": -1}, "seed must be"),
+        ({"settings": {"colour": 1}}, "no setting 'colour'"),
+        ({"settings": {"depth": 1.5}}, "whole number"),
+    ],
+)
+def test_a_bad_option_names_its_fault(project, options, cause):
+    with pytest.raises(rareflow.RareflowError, match=cause):
+        rareflow.generate(project, **options)

@@ -1,5 +1,7 @@
 """The command line. Data goes to stdout; progress and messages go to stderr."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -30,6 +32,9 @@ for name, command in COMMANDS.items():
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Loading numba or torch makes a great many lasting objects, which the collector would keep visiting.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         status = app(arguments, prog_name="rareflow", standalone_mode=False)
         sys.stdout.flush()

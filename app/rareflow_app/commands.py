@@ -17,6 +17,7 @@ from rareflow.workflows.generating import GenerationPlan, generate, plan_generat
 from rareflow.workflows.importing import ImportSummary, import_captures
 from rareflow.workflows.isolated import run_isolated
 from rareflow_app.state import ProjectState
+from rareflow_app.widgets import ask_where
 from rareflow_app.wizard import GenerationWizard
 
 
@@ -133,7 +134,7 @@ class Commands(QObject):
 
     def export(self) -> None:
         folder = self._state.folder
-        if path := self._ask_where("Export the synthetic sessions", "synthetic", list(FORMATS)):
+        if path := ask_where(self._window, "Export the synthetic sessions", "synthetic", list(FORMATS)):
             self._state.start(
                 "Exporting",
                 lambda task: export(folder, path, task=task),
@@ -141,17 +142,6 @@ class Commands(QObject):
                     f"Wrote {sum(made.counts.values()):,} sessions to {path}.", "good"
                 ),
             )
-
-    def _ask_where(self, title: str, stem: str, suffixes: list[str]) -> Path | None:
-        dialog = QFileDialog(self._window, title)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setNameFilters([f"{suffix[1:]} (*{suffix})" for suffix in suffixes])
-        dialog.setDefaultSuffix(suffixes[0])  # added by the dialog, so that it asks before it overwrites
-        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(chosen.split()[0]))
-        dialog.selectFile(stem)
-        chosen = dialog.selectedFiles() if dialog.exec() else []
-        dialog.deleteLater()
-        return Path(chosen[0]) if chosen else None
 
 
 def _projects_home() -> Path:

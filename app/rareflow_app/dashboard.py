@@ -1,9 +1,10 @@
 """The evaluation dashboard: the verdict first, then what it rests on."""
 
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from rareflow.evaluation.results import AUGMENTED, GENERATED_ONLY, TITLES, Evaluation
+from rareflow_app.audit import AuditPanel
 from rareflow_app.commands import Commands
 from rareflow_app.state import ProjectState
 from rareflow_app.widgets import (
@@ -38,8 +39,11 @@ class Dashboard(QStackedWidget):
         matrix_title = text("Confusion matrix: true classes in rows, predictions in columns", "heading")
         left = pane(column(text("Macro-F1 on real test sessions", "heading"), self._chart, self.arms))
         right = pane(column(self._per_class_title, self.per_class, matrix_title, self.matrix))
-        body, self._page = splitter({left: 2, right: 3}), QWidget()
-        self._page.setLayout(column(self._card, body, grow=body))
+        self.audit, self.tabs, self._page, scores = AuditPanel(), QTabWidget(), QWidget(), QWidget()
+        scores.setLayout(column(splitter({left: 2, right: 3})))
+        self.tabs.addTab(scores, "Scores")
+        self.tabs.addTab(self.audit, "Audit")
+        self._page.setLayout(column(self._card, self.tabs, grow=self.tabs))
         self._unmade = empty_page(
             text("Generate sessions first. This page then shows whether they helped."),
             button("Generate…", commands.generate, "primary"),
@@ -74,6 +78,7 @@ class Dashboard(QStackedWidget):
             ("Trained on", "Accuracy", "Macro-F1", "On validation"),
             [(TITLES[name], s.accuracy, s.macro_f1, s.validation_macro_f1) for name, s in scores],
         )
+        self.audit.show_audit(result.audit)
         self.arms.fit_height()
         self.arms.selectRow(list(result.scores).index(AUGMENTED))
         self.setCurrentWidget(self._page)

@@ -2,13 +2,12 @@
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from rareflow.generators.base import Samples
-from rareflow.project.synthetic import SyntheticSet
-from rareflow.workflows.browsing import synthetic_sessions
+from rareflow.project.synthetic import StoredSamples, SyntheticSet
+from rareflow.workflows.browsing import synthetic_payload_image, synthetic_sessions
 from rareflow_app.commands import Commands
 from rareflow_app.dashboard import STALE
 from rareflow_app.state import ProjectState
-from rareflow_app.viewer.images import GasfPanel
+from rareflow_app.viewer.images import GasfPanel, PayloadPanel
 from rareflow_app.viewer.sequence import SequencePlot
 from rareflow_app.widgets import Table, button, column, empty_page, row, splitter, text
 from rareflow_app.workers import Worker
@@ -19,12 +18,19 @@ _PER_CLASS = 500
 class SamplesPanel(QStackedWidget):
     def __init__(self, state: ProjectState, commands: Commands) -> None:
         super().__init__()
-        self._state, self._worker = state, Worker(self)
+        self._state, self._worker, self._painter = state, Worker(self), Worker(self)
         self._worker.failed.connect(lambda message: state.said.emit(message, "error"))
         self.summary, self.table = text(), Table("Synthetic sessions", self._show_sample)
-        self.plot, self.gasf, self._page = SequencePlot(), GasfPanel(), QWidget()
+        self.plot, self.gasf, self.payload, self._page = (
+            SequencePlot(),
+            GasfPanel(),
+            PayloadPanel(),
+            QWidget(),
+        )
         self.table.horizontalHeader().setStretchLastSection(True)
-        body = splitter({self.table: 1, splitter({self.plot: 1, self.gasf: 1}): 1}, vertical=True)
+        body = splitter(
+            {self.table: 1, splitter({self.plot: 1, self.gasf: 1, self.payload: 1}): 1}, vertical=True
+        )
         heading = row(self.summary, button("Export…", commands.export), grow=self.summary)
         self._page.setLayout(column(heading, body, grow=body))
         self.start = button("Generate…", commands.generate, "primary")
@@ -44,21 +50,22 @@ class SamplesPanel(QStackedWidget):
             self._worker.cancel()
             self.setCurrentIndex(0)
 
-    def _show(self, made: SyntheticSet, samples: Samples) -> None:
+    def _show(self, made: SyntheticSet, samples: StoredSamples) -> None:
         self._samples, self._view, names = samples, made.recipe.view, list(made.counts)
         total, shown = sum(made.counts.values()), len(samples.labels)
         self.summary.setText(
-            f"{total:,} synthetic sessions from {made.recipe.method}, seed {made.recipe.seed}: "
-            + ", ".join(f"{name} {count:,}" for name, count in made.counts.items() if count)
+            made.description
             + (f". The first {_PER_CLASS} of each class are listed." if shown < total else ".")
             + f"\n{STALE}" * made.stale
         )
         self.table.show_lazily(
-            ("Class", self._view.capitalize(), "Signed lengths"),
+            ("Class", self._view.capitalize(), "Nearest real session", "Distance", "Signed lengths"),
             shown,
             lambda index: (
                 names[samples.labels[index]],
                 len(samples.steps[index]),
+                int(samples.nearest[index]),
+                float(samples.distances[index]),
                 "  ".join(map(str, samples.steps[index]["length"][:24])),
             ),
         )
@@ -66,6 +73,7 @@ class SamplesPanel(QStackedWidget):
         self.setCurrentWidget(self._page)
 
     def _show_sample(self, index: int) -> None:
-        lengths = self._samples.steps[index]["length"]
-        self.plot.show_lengths(lengths, self._view)
-        self.gasf.show_lengths(lengths, self._view)
+        steps = self._samples.steps[index]
+        self.plot.show_lengths(steps["length"], self._view)
+        self.gasf.show_lengths(steps["length"], self._view)
+        self._painter.run(lambda _: synthetic_payload_image(steps), self.payload.show_image)

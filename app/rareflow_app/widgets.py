@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import pyqtgraph as pg
@@ -9,6 +10,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QFileDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -86,6 +88,18 @@ def splitter(shares: dict[QWidget, int], vertical: bool = False) -> QSplitter:
 def empty_page(message: QLabel, action: QPushButton) -> QWidget:
     message.setAlignment(Qt.AlignmentFlag.AlignCenter)
     return pane(column(None, message, row(None, action, None), None))
+
+
+def ask_where(parent: QWidget, title: str, stem: str, suffixes: list[str]) -> Path | None:
+    dialog = QFileDialog(parent, title)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setNameFilters([f"{suffix[1:]} (*{suffix})" for suffix in suffixes])
+    dialog.setDefaultSuffix(suffixes[0])  # added by the dialog, so that it asks before it overwrites
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(chosen.split()[0]))
+    dialog.selectFile(stem)
+    chosen = dialog.selectedFiles() if dialog.exec() else []
+    dialog.deleteLater()
+    return Path(chosen[0]) if chosen else None
 
 
 def plot(bottom: str = "", left: str = "") -> Any:

@@ -15,6 +15,7 @@ from rareflow_app.browser.labelling import LabelsMenu
 from rareflow_app.browser.panel import Browser
 from rareflow_app.commands import Commands
 from rareflow_app.dashboard import Dashboard
+from rareflow_app.detector import DetectorCommands
 from rareflow_app.feedback import Banner, JobBar
 from rareflow_app.samples import SamplesPanel
 from rareflow_app.start import StartPage, recent_projects, remember_project
@@ -28,6 +29,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.state = state = ProjectState(self)
         self.commands = commands = Commands(self, state)
+        self.detectors = DetectorCommands(self, state)
         self.banner, self.job_bar, self._place = Banner(state), JobBar(state), text(wrap=False)
         self.start_page, self.browser = StartPage(commands), Browser(state)
         self.samples, self.dashboard = SamplesPanel(state, commands), Dashboard(state, commands)
@@ -77,6 +79,9 @@ class MainWindow(QMainWindow):
         self.generate_action = add(models, "Generate…", "Ctrl+G", commands.generate)
         self.evaluate_action = add(models, "Evaluate", "Ctrl+E", commands.evaluate)
         self.export_action = add(models, "Export…", "Ctrl+S", commands.export)
+        self.train_action = add(models, "Train a detector…", "Ctrl+T", self.detectors.train)
+        self.detect_action = add(models, "Score captures…", "Ctrl+D", self.detectors.detect)
+        self._idle_actions.append(self.detect_action)
         self.toolbar = self.addToolBar("Steps")
         self.toolbar.setMovable(False)
         self.toolbar.toggleViewAction().setVisible(False)
@@ -106,7 +111,7 @@ class MainWindow(QMainWindow):
         self.start_page.setEnabled(idle)
         for action in self._idle_actions:
             action.setEnabled(idle)
-        for action in (self.generate_action, *self.labels.actions()):
+        for action in (self.generate_action, self.train_action, *self.labels.actions()):
             action.setEnabled(idle and bool(loaded))
         for action in (self.evaluate_action, self.export_action):
             action.setEnabled(idle and bool(loaded and loaded.synthetic_set))

@@ -20,8 +20,8 @@ from PySide6.QtWidgets import (
 )
 
 from rareflow.generators import DEFAULT_GENERATOR, GENERATORS
-from rareflow.learning.method import Setting
-from rareflow.workflows.generating import MAX_PER_CLASS, MAX_SEED, GenerationPlan
+from rareflow.learning.method import MAX_SEED, Setting
+from rareflow.workflows.generating import MAX_PER_CLASS, GenerationPlan
 from rareflow_app.widgets import column, row, text
 
 
@@ -65,7 +65,8 @@ class _ClassesPage(QWizardPage):
         source = "TLS records" if plan.view == "records" else "packets, since a class has no TLS"
         explanation = text(
             f"{ticked} under half the training sessions of the largest. The generator learns from their "
-            f"{source}. Validation and test sessions are set aside first."
+            f"{source}. Validation and test sessions are set aside first. For training, a top-up "
+            "goes on to three times the largest class if validation shows that this helps."
         )
         self.setLayout(column(explanation, self.tree, row(self.top_up, self.fixed, self.amount, None)))
         self._update()
@@ -99,6 +100,9 @@ class _MethodPage(QWizardPage):
         super().__init__()
         self.setTitle("How should they be made?")
         self.choice, self._summary, self.forms = QComboBox(), text(), QStackedWidget()
+        self.purpose = QComboBox()
+        self.purpose.addItem("Training: varied sessions that teach a detector most", "training")
+        self.purpose.addItem("Realism: sessions that look most like the real ones", "realism")
         self.seed = QSpinBox(maximum=MAX_SEED)
         self.evaluate, self.advanced = (
             QCheckBox("Then find out whether they help"),
@@ -113,6 +117,7 @@ class _MethodPage(QWizardPage):
         self.advanced.toggled.connect(self.forms.setVisible)
         self.forms.hide()
         form = QFormLayout()
+        form.addRow("Purpose", self.purpose)
         form.addRow("Method", self.choice)
         form.addRow("Seed", self.seed)
         self.setLayout(column(form, self._summary, self.evaluate, self.advanced, self.forms, None))
@@ -121,7 +126,12 @@ class _MethodPage(QWizardPage):
     def choices(self) -> dict[str, Any]:
         form = self.forms.currentWidget()
         assert isinstance(form, SettingsForm)
-        return {"method": self.choice.currentText(), "seed": self.seed.value(), "settings": form.values()}
+        return {
+            "purpose": self.purpose.currentData(),
+            "method": self.choice.currentText(),
+            "seed": self.seed.value(),
+            "settings": form.values(),
+        }
 
     def _update(self) -> None:
         self._summary.setText(GENERATORS[self.choice.currentText()].summary)

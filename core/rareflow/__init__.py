@@ -5,6 +5,7 @@ from rareflow.features.images import gasf, inverse_gasf, payload_image, sharpen_
 from rareflow.task import Task
 from rareflow.workflows.browsing import overview, session_detail, sessions
 from rareflow.workflows.demo import import_demo
+from rareflow.workflows.detecting import detect, detect_to_file
 from rareflow.workflows.evaluating import evaluate
 from rareflow.workflows.exporting import export
 from rareflow.workflows.generating import generate, plan_generation
@@ -21,6 +22,7 @@ from rareflow.workflows.labelling import (
     rename_label,
     undo_labels,
 )
+from rareflow.workflows.training import train
 
 __all__ = [
     "IGNORE",
@@ -29,6 +31,8 @@ __all__ = [
     "RareflowError",
     "Task",
     "apply_labels",
+    "detect",
+    "detect_to_file",
     "evaluate",
     "export",
     "gasf",
@@ -49,5 +53,6 @@ __all__ = [
     "sessions",
     "sharpen_gasf",
     "sharpen_payload",
+    "train",
     "undo_labels",
 ]

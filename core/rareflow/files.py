@@ -1,15 +1,19 @@
-"""Writing a file so that a kill or a full disk never leaves half of one."""
+"""Writing files safely."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import numpy as safetensors
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only if the block ends well."""
+    """A file that takes the place of `path` only if the block ends well: a kill leaves no half of one."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:
@@ -21,3 +25,12 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def spreadsheet_text(text: str) -> str:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def pack_arrays(arrays: dict[str, NDArray[Any]], metadata: dict[str, str] | None = None) -> bytes:
+    return safetensors.save({name: np.ascontiguousarray(array) for name, array in arrays.items()}, metadata)

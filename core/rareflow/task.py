@@ -46,3 +46,7 @@ class Task:
     def part(self, start: float, end: float) -> "Task":
         """A handle for a step whose own 0 to 1 is `start` to `end` of this task."""
         return Task(lambda stage, fraction: self.report(stage, start + fraction * (end - start)), self.notify)
+
+    def steady(self, stage: str, fraction: float) -> "Task":
+        """A handle for a step whose own stages would mean nothing to the user."""
+        return Task(lambda *_: self.report(stage, fraction), self.notify)

@@ -1,11 +1,13 @@
 import numpy as np
-from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit, QPlainTextEdit, QWizard
 
 import rareflow
 from rareflow_app.browser.labelling import LabelDialog
+from rareflow_app.detector import TrainingDialog
 from rareflow_app.wizard import GenerationWizard
+from tests.building import read
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -24,6 +26,14 @@ def column(table, index):
 
 def choose(menu, title):
     next(action for action in menu.actions() if action.text().startswith(title)).trigger()
+
+
+def answer_files(monkeypatch, saved):
+    def type_the_name(dialog):
+        dialog.findChild(QLineEdit).setText(str(saved))
+        return True
+
+    monkeypatch.setattr(QFileDialog, "exec", type_the_name)
 
 
 def run_wizard(qtbot, window, settle, **settings):
@@ -49,6 +59,8 @@ def test_from_the_demo_to_a_verdict_and_back_after_a_restart(qtbot, new_window, 
     assert window.dashboard.sentence.text() == result.verdict.sentence
     assert "demo" in window.dashboard.notes.text()
     assert column(window.dashboard.arms, 2) == [f"{each.macro_f1:.3f}" for each in result.scores.values()]
+    assert column(window.dashboard.audit.realism, 0) == ["beacon", "exfiltration"]
+    assert window.samples.payload.image.image.any()
     generated = column(window.samples.table, 0)
     assert set(generated) == {"beacon", "exfiltration"}
     window.close()
@@ -98,7 +110,7 @@ def test_stop_ends_training_and_stores_nothing(qtbot, window, settle, project):
     drop(window, project)
     settle(window)
     run_wizard(qtbot, window, settle, training_steps=1_000_000)
-    qtbot.waitUntil(lambda: window.job_bar.stage.text().startswith("Training"), timeout=60_000)
+    qtbot.waitUntil(lambda: window.job_bar.stage.text().startswith("Choosing"), timeout=60_000)
     qtbot.mouseClick(window.job_bar.stop, LEFT)
     settle(window)
     assert rareflow.overview(project).synthetic_set is None
@@ -127,15 +139,31 @@ def test_labelling_by_rules_by_hand_and_undo(qtbot, window, settle, project):
     assert column(window.browser.sessions, 1)[:4] == ["first", "first", "first", "common"]
 
 
-def test_export(window, settle, generated):
-    def answer():
-        dialog = window.findChild(QFileDialog)
-        dialog.findChild(QLineEdit).setText(str(generated / "out.csv"))
-        dialog.accept()
-
+def test_export(window, settle, generated, monkeypatch):
     drop(window, generated)
     settle(window)
-    QTimer.singleShot(0, answer)
+    answer_files(monkeypatch, saved=generated / "out")
     window.export_action.trigger()
     settle(window)
-    assert len((generated / "out.csv").read_text().splitlines()) == 1 + len(column(window.samples.table, 0))
+    assert len(read((generated / "out.pcapng").read_bytes()).sessions) == len(column(window.samples.table, 0))
+
+
+def test_training_a_detector_and_scoring_captures(qtbot, window, settle, project, captures, monkeypatch):
+    rareflow.apply_labels(project, rareflow.label_sessions(project, range(20), rareflow.IGNORE))
+    drop(window, project)
+    settle(window)
+    window.train_action.trigger()
+    settle(window)
+    answer_files(monkeypatch, saved=project / "mine")
+    qtbot.mouseClick(window.findChild(TrainingDialog).train, LEFT)
+    settle(window)
+    assert window.banner.message.text().startswith("Trained")
+    answer_files(monkeypatch, saved=project / "results")
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda _, title, latest, kinds: (latest, ""))
+    monkeypatch.setattr(
+        QFileDialog, "getOpenFileNames", lambda *_: ([str(captures / "rare" / "00.pcap")], "")
+    )
+    window.detect_action.trigger()
+    settle(window)
+    assert window.banner.message.text().startswith("Scored 2 sessions in 1 captures: 2 alerts")
+    assert (project / "results.csv").read_text().count(",rare,") == 2

@@ -107,7 +107,7 @@ def test_a_full_disk_during_generation_and_export(generated):
     (generated / "out.csv").write_text("earlier")
     for arguments in (
         ["export", generated / "out.csv"],
-        ["generate", "--per-class=3000", "--training-steps=2"],
+        ["generate", "--purpose=realism", "--per-class=3000", "--training-steps=2"],
     ):
         with command(arguments[0], generated, *arguments[1:], largest_file=100_000) as process:
             (message,) = process.stderr.readlines()

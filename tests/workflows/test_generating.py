@@ -17,7 +17,9 @@ def samples(project, method="session-diffusion", **options):
 
 def test_rare_classes_are_topped_up(project):
     common, rare = rareflow.plan_generation(project).training
-    assert rareflow.generate(project, settings=QUICK).counts == {"common": 0, "rare": common - rare}
+    for purpose, multiples in (("realism", [1]), ("training", [1, 3])):
+        counts = rareflow.generate(project, purpose=purpose, settings=QUICK).counts
+        assert counts in [{"common": 0, "rare": multiple * common - rare} for multiple in multiples]
 
 
 def test_a_number_per_class_goes_to_every_class_or_to_those_named(project):
@@ -33,8 +35,9 @@ def test_the_seed_decides_the_samples(project, method):
 
 
 @pytest.mark.parametrize("method", GENERATORS)
+@pytest.mark.parametrize("purpose", ["training", "realism"])
 @pytest.mark.parametrize(("part", "same"), [(TEST, True), (TRAINING, False)])
-def test_changing_test_sessions_changes_no_sample(project, captures, tmp_path, method, part, same):
+def test_changing_test_sessions_changes_no_sample(project, captures, tmp_path, method, purpose, part, same):
     split = rareflow.plan_generation(project).split
     changed = {s.capture for s, _ in rareflow.sessions(project) if split.parts[s.id] == part}
     for name, count, sessions in (("common", 12, 4), ("rare", 10, 2)):
@@ -44,7 +47,9 @@ def test_changing_test_sessions_changes_no_sample(project, captures, tmp_path, m
                 (folder / path.name).write_bytes(path.read_bytes())
     rareflow.import_captures(tmp_path / "twin", tmp_path / "other")
     assert np.array_equal(rareflow.plan_generation(tmp_path / "twin").split.parts, split.parts)
-    ours, twins = (samples(each, method, per_class=50) for each in (project, tmp_path / "twin"))
+    ours, twins = (
+        samples(each, method, purpose=purpose, per_class=50) for each in (project, tmp_path / "twin")
+    )
     assert (ours.tobytes() == twins.tobytes()) == same
 
 
@@ -82,6 +87,7 @@ def test_without_a_rare_class_there_is_nothing_to_top_up(tmp_path):
         ({"method": "magic"}, "no generator 'magic'"),
         ({"classes": ["nope"]}, "no class 'nope'"),
         ({"per_class": 0}, "from 1 to"),
+        ({"purpose": "fun"}, "training or realism"),
         ({"seed": -1}, "seed must be"),
         ({"settings": {"colour": 1}}, "no setting 'colour'"),
         ({"settings": {"depth": 1.5}}, "whole number"),

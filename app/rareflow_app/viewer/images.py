@@ -6,11 +6,10 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from rareflow.capture.model import HEAD_BYTES, HEAD_PACKETS
-from rareflow.features.images import gasf, payload_image, sharpen_gasf, sharpen_payload
+from rareflow.capture.model import HEAD_BYTES
+from rareflow.features.images import gasf, sharpen_gasf, sharpen_payload
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import View
-from rareflow.workflows.browsing import SessionDetail
 from rareflow_app.widgets import column, plot, row, text
 
 
@@ -60,11 +59,11 @@ class PayloadPanel(_ImagePanel):
     def __init__(self) -> None:
         super().__init__("Payload", "CET-L1", sharpen_payload)
 
-    def show_session(self, detail: SessionDetail) -> None:
-        rows = min(max(int(np.sum(~detail.packets["redundant"])), 1), HEAD_PACKETS)
+    def show_image(self, image: Array) -> None:
+        used = np.flatnonzero(image.any(axis=1))
         note = (
             "Handshake bodies are blanked, so that no model sees a name."
-            if len(detail.heads)
+            if len(used)
             else "Blank: only bytes that are known to be TLS are kept."
         )
-        self._show(payload_image(detail.packets, detail.heads), (rows, HEAD_BYTES), ("Packet", "Byte"), note)
+        self._show(image, (int(used.max(initial=0)) + 1, HEAD_BYTES), ("Packet", "Byte"), note)

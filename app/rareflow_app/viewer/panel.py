@@ -4,6 +4,7 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
 from rareflow.capture.model import RECORD_TYPES
+from rareflow.features.images import payload_image
 from rareflow.features.sequences import View
 from rareflow.workflows.browsing import SessionDetail
 from rareflow.workflows.dissecting import dissect_packet
@@ -44,8 +45,9 @@ class SessionViewer(QWidget):
             if session.excluded
             else f"{len(detail.records):,} TLS records"
         )
+        kind = "Synthetic session" if session.synthetic else "Session"
         self.summary.setText(
-            f"Session {session.id}, {session.client} → {session.server}, {outcome}\n"
+            f"{kind} {session.id}, {session.client} → {session.server}, {outcome}\n"
             f"Payload {numbers['payload_mean']:,.0f} ± {numbers['payload_std']:,.0f} bytes, packets "
             f"{numbers['packet_mean']:,.0f} ± {numbers['packet_std']:,.0f} bytes, "
             f"{numbers['duration']:,.3f} s"
@@ -80,7 +82,7 @@ class SessionViewer(QWidget):
         view: View = "packets" if session.excluded else "records"
         self.plot.show_lengths(detail.steps["length"], view)
         self.gasf.show_lengths(detail.steps["length"], view)
-        self.payload.show_session(detail)
+        self.payload.show_image(payload_image(detail.packets, detail.heads))
         self.tabs.show()
 
     def _dissect(self, index: int) -> None:

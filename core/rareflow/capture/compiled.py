@@ -50,7 +50,9 @@ def inlined(function: F) -> F:
 
 
 def is_cached() -> bool:
+    """Whether reading a capture will need no compiling."""
     return all(
         each.signatures or any(Path(each.stats.cache_path).glob(f"*.{each.__name__}-*.nbi"))
         for each in _kernels
+        if each.__module__.startswith(__package__ or "")
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from ipaddress import IPv6Address
+from socket import inet_ntoa
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -141,5 +142,7 @@ class Reading:
 
 
 def address_text(high: int, low: int) -> str:
-    address = IPv6Address(int(high) << 64 | int(low))
-    return str(address.ipv4_mapped or address)
+    high, low = int(high), int(low)
+    if (high, low >> 32) == (0, 0xFFFF):
+        return inet_ntoa(low.to_bytes(8)[4:])
+    return str(IPv6Address(high << 64 | low))

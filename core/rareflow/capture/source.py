@@ -45,12 +45,16 @@ def check_capture(path: Path) -> None:
         _is_packed(file)
 
 
-def open_source(path: Path, scratch: Path | None = None, task: Task | None = None) -> Source:
+def open_source(
+    path: Path, scratch: Path | None = None, task: Task | None = None, hashed: bool = True
+) -> Source:
     """Map a capture into memory. A gzipped one is first unpacked to a nameless file in `scratch`."""
     task = task or Task()
     with _open(path) as file:
         if _is_packed(file):
             return _unpack(file, scratch, task)
+        if not hashed:
+            return Source(map_file(file), "")
         data, digest = map_file(file), hashlib.sha256()
         for start in range(0, len(data), _HASH_CHUNK):
             task.report("Hashing", start / len(data))

@@ -14,5 +14,13 @@ CLASSIFIERS: Registry[Classifier] = Registry(
         ForestSettings,
         "rareflow.classifiers.forest:Forest",
     ),
+    Method(
+        "extra-trees",
+        "Extremely randomised trees that also see handshake and data lengths, bursts and timing.",
+        ("records", "packets"),
+        "class probabilities",
+        ForestSettings,
+        "rareflow.classifiers.forest:ExtraTrees",
+    ),
 )
 DEFAULT_CLASSIFIER = "forest"

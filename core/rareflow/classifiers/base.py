@@ -3,14 +3,24 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+import numpy as np
+
 from rareflow.features.ragged import Array, Ragged
+from rareflow.features.sequences import Examples
+from rareflow.learning.method import Weights
 
 
 class Classifier(ABC):
-    """Features are a step of their own, so that oversampling and SMOTE can work on them."""
+    """A trained classifier is its weights, which are plain arrays, and its settings.
 
-    def __init__(self, classes: int, settings: Any, seed: int) -> None:
-        self.classes, self.settings, self.seed = classes, settings, seed
+    Features are a step of their own, so that oversampling and SMOTE can work on them.
+    """
+
+    def __init__(self, classes: int, settings: Any, seed: int, weights: Weights | None = None) -> None:
+        self.classes, self.settings, self.seed, self.weights = classes, settings, seed, weights or {}
+
+    def prepare(self, training: Examples) -> None:  # noqa: B027
+        """Learn from real training sessions whatever `features` needs."""
 
     @abstractmethod
     def features(self, steps: Ragged) -> Array:
@@ -23,3 +33,13 @@ class Classifier(ABC):
     @abstractmethod
     def probabilities(self, features: Array) -> Array:
         """A row for each session and a column for each class."""
+
+    @abstractmethod
+    def is_sound(self) -> bool:
+        """Whether weights from a file are safe to use."""
+
+
+def rebalanced(probabilities: Array, counts: Array, strength: float = 1) -> Array:
+    """At full strength, the probabilities as if every class had had the same number of training sessions."""
+    odds = probabilities / np.maximum(counts, 1) ** strength
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))

@@ -1,9 +1,17 @@
+"""The two tree ensembles. scikit-learn is slow to load, and only fitting needs it."""
+
+from typing import Any
+
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
 
 from rareflow.classifiers.base import Classifier
+from rareflow.classifiers.trees import tree_votes, tree_weights, trees_are_sound
+from rareflow.features.profile import session_profile, telling_lengths
 from rareflow.features.ragged import Array, Ragged
+from rareflow.features.sequences import STEP, Examples
 from rareflow.features.summary import length_summary
+
+_WORTH_THREADS = 1000  # rows
 
 
 class Forest(Classifier):
@@ -11,15 +19,37 @@ class Forest(Classifier):
         return length_summary(steps)
 
     def fit(self, features: Array, labels: Array, balanced: bool = False) -> None:
-        self._forest = RandomForestClassifier(
-            self.settings.trees,
+        forest = self._estimator().set_params(
+            n_estimators=self.settings.trees,
             class_weight="balanced" if balanced else None,
             random_state=self.seed,
-            n_jobs=-1,
-        ).fit(features, labels)
+            n_jobs=-1 if len(labels) > _WORTH_THREADS else 1,
+        )
+        self.weights = self.weights | tree_weights(forest.fit(features, labels), self.classes)
 
     def probabilities(self, features: Array) -> Array:
-        result = np.zeros((len(features), self.classes))
-        if len(features):
-            result[:, self._forest.classes_] = self._forest.predict_proba(features)
-        return result
+        return tree_votes(self.weights, features)
+
+    def is_sound(self) -> bool:
+        width = self.features(Ragged.of([np.ones(1, STEP)])).shape[1]
+        return trees_are_sound(self.weights, width, self.classes)
+
+    def _estimator(self) -> Any:
+        from sklearn.ensemble import RandomForestClassifier
+
+        return RandomForestClassifier()
+
+
+class ExtraTrees(Forest):
+    """Random cuts give a small class room around its few sessions, where best cuts would hug them."""
+
+    def prepare(self, training: Examples) -> None:
+        self.weights = {"telling": telling_lengths(training.steps, training.labels)}
+
+    def features(self, steps: Ragged) -> Array:
+        return session_profile(steps, self.weights["telling"])
+
+    def _estimator(self) -> Any:
+        from sklearn.ensemble import ExtraTreesClassifier
+
+        return ExtraTreesClassifier(max_features=0.08)

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from rareflow.cli import captures, labels, models
+from rareflow.cli import captures, detectors, labels, models
 from rareflow.cli.output import say
 from rareflow.errors import RareflowError
 
@@ -26,6 +26,8 @@ COMMANDS = {
     "generate": models.generate_command,
     "evaluate": models.evaluate_command,
     "export": models.export_command,
+    "train": detectors.train_command,
+    "detect": detectors.detect_command,
 }
 for name, command in COMMANDS.items():
     app.command(name)(command)

@@ -1,7 +1,6 @@
 """`import` and `sessions`."""
 
 import json
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -11,14 +10,16 @@ import typer
 from rareflow.cli.output import JsonOption, ProjectArgument, progress, say, show
 from rareflow.errors import RareflowError
 from rareflow.workflows.browsing import sessions
-from rareflow.workflows.importing import LabelBy, import_captures
+from rareflow.workflows.finding import LabelBy, absolute
+from rareflow.workflows.importing import import_captures
 
 _SHOWN_RECORDS = 8
+PathsArgument = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Captures, or folders of them.")]
 
 
 def import_command(
     project: ProjectArgument,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Captures, or folders of them.")],
+    paths: PathsArgument,
     label: Annotated[str | None, typer.Option(metavar="NAME", help="Give every session this label.")] = None,
     label_by: Annotated[LabelBy, typer.Option(help="What names the labels.")] = "folder",
     as_json: JsonOption = False,
@@ -29,8 +30,13 @@ def import_command(
     if as_json:
         print(json.dumps(asdict(summary)))
     say(*summary.lines())
-    if named := [path for path in paths if os.path.abspath(path) in summary.failed]:  # noqa: PTH100
-        raise RareflowError(f"{named[0]} could not be imported; the rest were.")
+    refuse_named_failures(paths, summary.failed)
+
+
+def refuse_named_failures(paths: list[Path], failed: dict[str, str]) -> None:
+    """A stray file in a folder is no failure, but one that the user named is."""
+    if named := [path for path in paths if str(absolute(path)) in failed]:
+        raise RareflowError(f"{named[0]} could not be read; the rest were.")
 
 
 def sessions_command(
@@ -38,7 +44,7 @@ def sessions_command(
     where: Annotated[str, typer.Option(metavar="FILTER", help="List only the sessions that match.")] = "",
     as_json: JsonOption = False,
 ) -> None:
-    """List the real sessions, one on each line."""
+    """List the imported sessions, one on each line."""
     for session, records in sessions(project, where):
         if as_json:
             print(json.dumps({**vars(session), "records": records}))

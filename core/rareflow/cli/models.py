@@ -13,9 +13,13 @@ from rareflow.cli.output import JsonOption, ProjectArgument, progress, say, show
 from rareflow.evaluation.results import AUGMENTED, TITLES, Evaluation
 from rareflow.features.sequences import View
 from rareflow.generators import DEFAULT_GENERATOR, GENERATORS
+from rareflow.generators.base import Purpose
 from rareflow.workflows.evaluating import evaluate
 from rareflow.workflows.exporting import FORMATS, export
 from rareflow.workflows.generating import generate
+
+ViewOption = Annotated[View | None, typer.Option(help="By default records, if every class has TLS.")]
+SeedOption = Annotated[int, typer.Option(metavar="S", help="The same seed gives the same result.")]
 
 
 def _with_generator_settings(command: Any) -> Any:
@@ -39,12 +43,15 @@ def generate_command(
     method: Annotated[
         str, typer.Option(metavar="NAME", help=f"One of: {', '.join(GENERATORS)}.")
     ] = DEFAULT_GENERATOR,
+    purpose: Annotated[
+        Purpose, typer.Option(help="To teach a classifier most, or to look most real.")
+    ] = "training",
     per_class: Annotated[int | None, typer.Option(metavar="N", help="Give every class N sessions.")] = None,
     classes: Annotated[
         list[str] | None, typer.Option("--class", metavar="NAME", help="Only this class. Repeat it for more.")
     ] = None,
-    view: Annotated[View | None, typer.Option(help="By default records, if every class has TLS.")] = None,
-    seed: Annotated[int, typer.Option(metavar="S", help="The same seed gives the same samples.")] = 0,
+    view: ViewOption = None,
+    seed: SeedOption = 0,
     **settings: float | None,
 ) -> None:
     """Train a generator, and top up the rare classes with its samples."""
@@ -53,6 +60,7 @@ def generate_command(
         made = generate(
             project,
             method=method,
+            purpose=purpose,
             per_class=per_class,
             classes=classes or None,
             view=view,
@@ -60,8 +68,7 @@ def generate_command(
             settings=given,
             task=task,
         )
-    counts = ", ".join(f"{name} {count:,}" for name, count in made.counts.items() if count)
-    say(f"Generated {sum(made.counts.values()):,} sessions in the {made.recipe.view} view: {counts}.")
+    say(f"Generated {made.description}.")
 
 
 def evaluate_command(
@@ -92,11 +99,16 @@ def _show_evaluation(result: Evaluation) -> None:
     show("")
     matrix = [(name, *row) for name, row in zip(result.classes, ours.confusion, strict=True)]
     show_table([("true \\ predicted", *result.classes), *matrix])
+    show("", "Generated against held-out real sessions, with real sessions' figures in brackets:")
+    show_table(result.audit.realism_table())
+    show("")
+    show_table(result.audit.split_table())
+    show("", *result.audit.findings)
 
 
 def export_command(
     project: ProjectArgument,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help=f"Ends in {' or '.join(FORMATS)}.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=f"Ends in one of {', '.join(FORMATS)}.")],
 ) -> None:
     """Write the newest synthetic set to a file."""
     with progress() as task:

@@ -21,6 +21,7 @@ def compare(
 ) -> tuple[dict[str, Scores], Verdict]:
     """`added` joins the real training sessions, and `alone`, which has every class, replaces them."""
     training, validation, test = parts
+    classifier.prepare(training)
     real, checked, tested, extra, only = (classifier.features(each.steps) for each in (*parts, added, alone))
     arms = {
         **{remedy: (remedy, real, training.labels) for remedy in FREE_REMEDIES},

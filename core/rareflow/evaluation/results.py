@@ -1,7 +1,7 @@
 """What an evaluation reports. Projects store it as JSON."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 FREE_REMEDIES = ("real", "class-weights", "oversampling", "smote")
 AUGMENTED, GENERATED_ONLY = "real+generated", "generated"
@@ -13,6 +13,15 @@ TITLES = {
     AUGMENTED: "Real plus generated (D2)",
     GENERATED_ONLY: "Generated only (D3)",
 }
+MEASURES = {
+    "ks_length": "KS length",
+    "ks_gap": "KS gap",
+    "ks_count": "KS count",
+    "auc": "AUC",
+    "copies": "Copies",
+    "distance": "Distance",
+}
+CURVE_SHARES = (0.25, 0.5, 1)
 Outcome = Literal["helped", "did not help", "too few test sessions to tell"]
 
 
@@ -38,6 +47,71 @@ class Verdict:
     interval: list[float]
 
 
+class Figure(NamedTuple):
+    synthetic: float
+    real: float  # the same measure, with real sessions in place of the synthetic ones
+
+
+@dataclass(frozen=True)
+class ClassAudit:
+    captures: int
+    shared_with_training: float  # the share of test sessions whose lengths equal a training session's
+    under_other_labels: float  # the share of sessions whose lengths equal those of another class's session
+    learning_curve: list[float]  # F1 with each of `CURVE_SHARES` of the sessions
+    compared: int  # sessions on each side of `realism`
+    realism: dict[str, Figure]  # by the keys of `MEASURES`; empty for a class that was not generated
+
+    @property
+    def last_gain(self) -> float:
+        return self.learning_curve[-1] - self.learning_curve[-2]
+
+
+@dataclass(frozen=True)
+class Audit:
+    classes: dict[str, ClassAudit]
+    findings: list[str]
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Audit":
+        classes = {
+            name: ClassAudit(
+                **{**each, "realism": {key: Figure(*pair) for key, pair in each["realism"].items()}}
+            )
+            for name, each in data["classes"].items()
+        }
+        return cls(classes, data["findings"])
+
+    @property
+    def steepest(self) -> str:
+        """The class whose F1 rose most at the end of its learning curve."""
+        return max(self.classes, key=lambda name: self.classes[name].last_gain)
+
+    def realism_table(self) -> list[tuple[object, ...]]:
+        """A header, and a row for each generated class. Real sessions' figures are in brackets."""
+        return [("Class", "Compared", *MEASURES.values())] + [
+            (
+                name,
+                each.compared,
+                *("{:.2f} ({:.2f})".format(*each.realism[m]) if m in each.realism else "" for m in MEASURES),
+            )
+            for name, each in self.classes.items()
+            if each.realism
+        ]
+
+    def split_table(self) -> list[tuple[object, ...]]:
+        curve = [f"F1 with {share:.0%}" for share in CURVE_SHARES]
+        return [("Class", "Captures", "Test seen in training", "Under other labels", *curve)] + [
+            (
+                name,
+                each.captures,
+                f"{each.shared_with_training:.0%}",
+                f"{each.under_other_labels:.0%}",
+                *(f"{score:.2f}" for score in each.learning_curve),
+            )
+            for name, each in self.classes.items()
+        ]
+
+
 @dataclass(frozen=True)
 class Evaluation:
     verdict: Verdict
@@ -47,8 +121,16 @@ class Evaluation:
     sessions: dict[str, list[int]]  # per class: training, validation, test and generated
     scores: dict[str, Scores]  # by what the classifier was trained on
     notes: list[str]
+    audit: Audit
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Evaluation":
         scores = {name: Scores(**values) for name, values in data["scores"].items()}
-        return cls(**{**data, "verdict": Verdict(**data["verdict"]), "scores": scores})
+        return cls(
+            **{
+                **data,
+                "verdict": Verdict(**data["verdict"]),
+                "scores": scores,
+                "audit": Audit.from_json(data["audit"]),
+            }
+        )

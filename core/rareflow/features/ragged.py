@@ -60,6 +60,10 @@ class Ragged:
         """The same sequences with only the values that `keep` marks."""
         return Ragged(self.values.compress(keep), np.bincount(self.owners[keep], minlength=len(self)))
 
+    def distinct(self, values: Array) -> tuple[Array, Array]:
+        """The whole numbers `values`, once for each sequence that has them, and those sequences."""
+        return np.divmod(np.unique(values.astype(np.int64) * len(self) + self.owners), len(self))
+
     def sums(self, values: Array) -> Array:
         """Each sequence's total of `values`, which has an entry for each value here."""
         return np.bincount(self.owners, values, len(self))

@@ -45,6 +45,34 @@ def _steps(source: Ragged, lengths: Array, types: Array, headers: Array | int) -
     return Ragged(steps, source.counts)
 
 
+def are_records(steps: Ragged) -> bool:
+    return bool(np.all(steps.values["header"][:1] == RECORD_HEADER))
+
+
+def payload_sizes(steps: Array) -> Array:
+    """A record's length leaves out its header, and a packet's counts it."""
+    return np.asarray(np.abs(steps["length"]) - steps["header"] * (steps["header"] != RECORD_HEADER))
+
+
+def pack_steps(steps: Ragged) -> dict[str, Array]:
+    """As arrays of plain numbers, which any file format can hold."""
+    return {"counts": steps.counts, **{name: steps.values[name] for name in STEP.names or ()}}
+
+
+def unpack_steps(arrays: dict[str, Array]) -> Ragged:
+    values = np.empty(arrays["counts"].sum(), STEP)
+    for name in STEP.names or ():
+        values[name] = arrays[name]
+    return Ragged(values, arrays["counts"])
+
+
+def ranks_in_class(labels: Array) -> Array:
+    """For each entry, how many before it have its label."""
+    order, ranks = np.argsort(labels, kind="stable"), np.empty(len(labels), np.int64)
+    ranks[order] = Ragged(order, np.bincount(labels)).positions
+    return ranks
+
+
 @dataclass(frozen=True)
 class Examples:
     """Labelled sessions as models take them: no address, port, clock time or name is here."""
@@ -66,3 +94,21 @@ class Examples:
     def take(self, indices: Array) -> "Examples":
         columns = (self.labels[indices], self.statistics[indices], self.groups[indices])
         return Examples(self.view, self.classes, self.steps.take(indices), *columns)
+
+    def join(self, other: "Examples") -> "Examples":
+        names = ("labels", "statistics", "groups")
+        columns = (np.concatenate([getattr(self, name), getattr(other, name)]) for name in names)
+        return Examples(self.view, self.classes, Ragged.join([self.steps, other.steps]), *columns)
+
+    def at_most(self, limits: Array | int, rng: np.random.Generator) -> "Examples":
+        """A random choice of sessions, with a limit for each class or one for all."""
+        order = rng.permutation(len(self))
+        labels = self.labels[order]
+        return self.take(
+            np.sort(order[ranks_in_class(labels) < np.resize(limits, len(self.classes))[labels]])
+        )
+
+
+def are_rare(counts: Array) -> Array:
+    """For each class, whether it has under half the sessions of the largest."""
+    return np.asarray(2 * counts < counts.max())

@@ -1,7 +1,7 @@
 """The generators. To add one, write its module and give it an entry here."""
 
 from rareflow.generators.base import Generator
-from rareflow.generators.session_diffusion.settings import DiffusionSettings
+from rareflow.generators.settings import DiffusionSettings, JitterSettings, MarkovSettings
 from rareflow.learning.method import Method, Registry
 
 GENERATORS: Registry[Generator] = Registry(
@@ -13,6 +13,22 @@ GENERATORS: Registry[Generator] = Registry(
         "sessions",
         DiffusionSettings,
         "rareflow.generators.session_diffusion.model:SessionDiffusion",
+    ),
+    Method(
+        "markov",
+        "A cheap rival: each step depends on the one before it alone.",
+        ("records", "packets"),
+        "sessions",
+        MarkovSettings,
+        "rareflow.generators.markov:Markov",
+    ),
+    Method(
+        "jitter",
+        "A cheap rival: copies of real sessions, with noise on their lengths and gaps.",
+        ("records", "packets"),
+        "sessions",
+        JitterSettings,
+        "rareflow.generators.jitter:Jitter",
     ),
 )
 DEFAULT_GENERATOR = "session-diffusion"

@@ -2,15 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from rareflow.features.ragged import Array, Ragged
-from rareflow.features.sequences import Examples
+from rareflow.features.sequences import Examples, are_records, payload_sizes
+from rareflow.generators.repair import repaired
+from rareflow.learning.method import Weights
 from rareflow.task import Task
 
-Weights = dict[str, Array]
+Purpose = Literal["training", "realism"]
 _BATCH = 1024
 
 
@@ -22,9 +24,17 @@ class Samples(NamedTuple):
     def join(cls, parts: list["Samples"]) -> "Samples":
         return cls(Ragged.join([p.steps for p in parts]), np.concatenate([p.labels for p in parts]))
 
+    def take(self, indices: Array) -> "Samples":
+        return Samples(self.steps.take(indices), self.labels[indices])
+
 
 class Generator(ABC):
-    """A trained generator is its weights, which are plain arrays, and its settings."""
+    """A trained generator is its weights, which are plain arrays, and its settings.
+
+    A sample's variety runs from 0, as like real sessions as the method can make it, to 1.
+    """
+
+    varieties: ClassVar[tuple[float, ...]] = (0, 1)  # those that validation chooses among
 
     def __init__(self, weights: Weights, settings: Any) -> None:
         self.weights, self.settings = weights, settings
@@ -35,19 +45,38 @@ class Generator(ABC):
         """Learn from `training`. `validation` may only guide choices, such as when to stop."""
 
     @abstractmethod
-    def sample(self, labels: Array, rng: np.random.Generator) -> Ragged:
-        """The steps of one new session for each label."""
+    def sample(self, label: int, count: int, variety: float, rng: np.random.Generator) -> Ragged:
+        """The steps of new sessions of one class."""
 
-    def batches(self, counts: Array, seed: int, task: Task) -> Iterator[Samples]:
-        """`counts[c]` sessions of each class `c`, a bounded number at a time."""
-        rng, ends = np.random.default_rng(seed), np.cumsum(counts)
-        for start in range(0, ends[-1], _BATCH):
-            task.report("Sampling", start / ends[-1])
-            labels = np.searchsorted(ends, np.arange(start, min(start + _BATCH, ends[-1])), side="right")
-            yield Samples(self.sample(labels, rng), labels)
+    def batches(self, counts: Array, variety: float, seed: int, task: Task) -> Iterator[Samples]:
+        """`counts[c]` valid sessions of each class `c`, a bounded number at a time."""
+        rng = np.random.default_rng(seed)
+        for label, count in enumerate(counts.tolist()):
+            for start in range(0, count, _BATCH):
+                task.report("Sampling", (counts[:label].sum() + start) / counts.sum())
+                size = min(count - start, _BATCH)
+                yield Samples(repaired(self.sample(label, size, variety, rng)), np.full(size, label))
+
+    def samples(self, counts: Array, variety: float, seed: int, task: Task) -> Samples:
+        return Samples.join(list(self.batches(counts, variety, seed, task)))
 
 
 def draw_members(known: Array, wanted: Array, rng: np.random.Generator) -> Array:
     """For each wanted label, the index of a random entry of `known` that has it."""
     order, counts = np.argsort(known, kind="stable"), np.bincount(known)
     return np.asarray(order[(np.cumsum(counts) - counts)[wanted] + rng.integers(counts[wanted])])
+
+
+def deal_members(known: Array, label: int, count: int, rng: np.random.Generator) -> Array:
+    """Indices of entries that have the label. None comes again before all have come."""
+    members = np.flatnonzero(known == label)
+    return rng.permuted(np.tile(members, (-(-count // len(members)), 1)), axis=1).ravel()[:count]
+
+
+def blurred(steps: Ragged, spread: Array | float, rng: np.random.Generator) -> Ragged:
+    """Each payload scaled by its own random factor, whose logarithm has the deviation `spread`."""
+    values = steps.values.copy()
+    header = 0 if are_records(steps) else values["header"]
+    factors = np.exp(rng.normal(0, spread, len(values)))
+    values["length"] = np.sign(values["length"]) * (header + np.rint(payload_sizes(values) * factors))
+    return Ragged(values, steps.counts)

@@ -6,7 +6,7 @@ import numpy as np
 
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import STEP
-from rareflow.generators.base import Weights
+from rareflow.learning.method import Weights, prefixed, unprefixed
 
 _MIN_SESSIONS = 3  # a length that recurs in this many sessions is a token of its own
 _MAX_EXACT = 768
@@ -28,8 +28,7 @@ class Vocabulary:
     @classmethod
     def fit(cls, steps: Ragged) -> "Vocabulary":
         lengths, gaps = steps.values["length"].astype(np.int64), steps.values["gap"]
-        once_per_session = np.unique(lengths * len(steps) + steps.owners) // len(steps)
-        exact = _commonest(once_per_session, _MAX_EXACT, _MIN_SESSIONS)
+        exact = _commonest(steps.distinct(lengths)[0], _MAX_EXACT, _MIN_SESSIONS)
         others = np.setdiff1d(lengths, exact)
         bins, first, sizes = np.unique(_bin(others), return_index=True, return_counts=True)
         ranges = np.column_stack([others[first], others[first + sizes - 1]])
@@ -39,10 +38,10 @@ class Vocabulary:
 
     @classmethod
     def from_weights(cls, weights: Weights) -> "Vocabulary":
-        return cls(*(weights[f"vocabulary.{name}"] for name in cls.__annotations__))
+        return cls(**unprefixed("vocabulary.", weights))
 
     def to_weights(self) -> Weights:
-        return {f"vocabulary.{name}": array for name, array in vars(self).items()}
+        return prefixed("vocabulary.", vars(self))
 
     @property
     def length_ranges(self) -> Array:

@@ -6,10 +6,26 @@ from importlib import import_module
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from rareflow.errors import RareflowError
+from rareflow.features.ragged import Array
 from rareflow.features.sequences import View
 
 Implementation = TypeVar("Implementation")
 Number = TypeVar("Number", int, float)
+Weights = dict[str, Array]
+MAX_SEED = 2**31 - 2
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed <= MAX_SEED:
+        raise RareflowError(f"The seed must be from 0 to {MAX_SEED}.")
+
+
+def prefixed(prefix: str, weights: Weights) -> Weights:
+    return {prefix + name: array for name, array in weights.items()}
+
+
+def unprefixed(prefix: str, weights: Weights) -> Weights:
+    return {name.removeprefix(prefix): array for name, array in weights.items() if name.startswith(prefix)}
 
 
 class Setting(NamedTuple):

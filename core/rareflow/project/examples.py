@@ -1,5 +1,7 @@
 """From a project's labelled sessions to the arrays that models take."""
 
+from collections.abc import Collection, Sequence
+
 import numpy as np
 
 from rareflow.errors import RareflowError
@@ -31,17 +33,32 @@ def usable_sessions(table: SessionTable, view: View) -> Array:
             f"The project has only one class, '{table.classes[0]}', and a detector needs two or more to tell "
             "apart. Import or label another."
         )
+    if missing := [table.classes[label] for label in np.flatnonzero(class_counts(table) == 0)]:
+        raise RareflowError(
+            f"{', '.join(missing)} has only synthetic sessions, and no model takes those for real: "
+            "import real ones, or ignore the class."
+        )
     if missing := [table.classes[label] for label in np.flatnonzero(class_counts(table, view) == 0)]:
         raise RareflowError(f"There is no TLS session of {', '.join(missing)}: use the packets view.")
     return np.flatnonzero(_in_view(table, view))
 
 
+def named_classes(classes: Sequence[str], names: Collection[str]) -> Array:
+    """A mask of the classes that are named."""
+    if unknown := sorted(set(names) - set(classes)):
+        raise RareflowError(f"There is no class '{unknown[0]}'. The classes are: {', '.join(classes)}.")
+    return np.array([name in names for name in classes])
+
+
 def _in_view(table: SessionTable, view: View) -> Array:
-    return np.asarray((table.labels >= 0) & ((table.rows["records"] > 0) | (view == "packets")))
+    return np.asarray(table.usable & ((table.rows["records"] > 0) | (view == "packets")))
 
 
-def load_examples(project: Project, table: SessionTable, view: View, split: Split, part: int) -> Examples:
-    chosen = split.parts == part
+def load_examples(
+    project: Project, table: SessionTable, view: View, split: Split, part: int | None = None
+) -> Examples:
+    """One part of a split, or all of it."""
+    chosen = (split.parts == part) | (part is None)
     ids = split.sessions[chosen]
     steps, statistics = [Ragged(np.empty(0, STEP), np.empty(0, np.int64))], [np.empty((0, len(STATISTICS)))]
     for packets in read_column(project, table.rows, ids, "packets"):

@@ -45,6 +45,7 @@ _TEXTS: dict[str, Callable[[SessionTable], Categories]] = {
 }
 _FLAGS: dict[str, Callable[[SessionTable], Array]] = {
     "tls": lambda table: table.rows["records"] > 0,
+    "synthetic": lambda table: table.synthetic,
     "ignored": lambda table: table.labels == IGNORED,
 }
 _EITHER_END = ("ip", "port")

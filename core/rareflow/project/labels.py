@@ -59,15 +59,15 @@ def drop_last_edit(project: Project) -> str:
 
 
 def current_labels(
-    project: Project, imported: Sequence[str | None], capture_of: Array
+    project: Project, imported: Sequence[str | None], which: Array
 ) -> tuple[tuple[str, ...], Array]:
-    """The classes in use, sorted, and each session's code. `imported` has each capture's label."""
+    """The classes in use, sorted, and each session's code. `which` indexes the labels given at import."""
     numbers: dict[str, int] = {}
 
     def number(name: str | None) -> int:
         return UNLABELLED if name is None else numbers.setdefault(name, len(numbers))
 
-    codes = np.array([number(name) for name in imported], np.int32)[capture_of]
+    codes = np.array([number(name) for name in imported], np.int32)[which]
     for names, sessions, edited in project.db.execute(
         "select names, sessions, codes from label_edits order by id"
     ):

@@ -1,11 +1,12 @@
 """Synthetic sets, the models that made them, and their evaluations."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError
@@ -13,9 +14,10 @@ from safetensors import numpy as safetensors
 
 from rareflow.errors import RareflowError
 from rareflow.features.ragged import Array, Ragged
-from rareflow.features.sequences import STEP, View
-from rareflow.files import replacing
-from rareflow.generators.base import Samples, Weights
+from rareflow.features.sequences import View, pack_steps, unpack_steps
+from rareflow.files import pack_arrays, replacing
+from rareflow.generators.base import Purpose
+from rareflow.learning.method import Weights
 from rareflow.project.split import Split
 from rareflow.project.store import Project
 from rareflow.project.table import SessionTable
@@ -27,6 +29,15 @@ class Recipe:
     settings: dict[str, float]
     seed: int
     view: View
+    purpose: Purpose
+    variety: float
+
+
+class StoredSamples(NamedTuple):
+    steps: Ragged
+    labels: Array
+    nearest: Array  # the id of each one's nearest training session
+    distances: Array
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,18 @@ class SyntheticSet:
     counts: dict[str, int]  # for every class, in the order that its labels number them
     stale: bool  # the labelled sessions have changed since
 
+    @property
+    def description(self) -> str:
+        recipe, counts = (
+            self.recipe,
+            ", ".join(f"{name} {count:,}" for name, count in self.counts.items() if count),
+        )
+        purpose = (
+            f"training, at variety {recipe.variety:g}" if recipe.purpose == "training" else recipe.purpose
+        )
+        total = sum(self.counts.values())
+        return f"{total:,} sessions of {recipe.view} for {purpose}, by {recipe.method}: {counts}"
+
 
 def add_set(
     project: Project,
@@ -45,7 +68,7 @@ def add_set(
     split: Split,
     weights: Weights,
     counts: Array,
-    batches: Iterable[Samples],
+    batches: Iterable[StoredSamples],
 ) -> int:
     by_class = dict(zip(table.classes, counts.tolist(), strict=True))
     with project.transaction():
@@ -54,19 +77,20 @@ def add_set(
             json.dumps(asdict(recipe)),
             table.labels_hash,
             json.dumps(by_class),
-            _pack(vars(split)),
+            pack_arrays(vars(split)),
         ]
         set_id = project.db.execute("insert into synthetic_sets values (null, ?, ?, ?, ?, ?)", row).lastrowid
         assert set_id is not None
-        for steps, labels in batches:
-            arrays = {name: steps.values[name] for name in STEP.names or ()}
-            packed = _pack({**arrays, "counts": steps.counts, "labels": labels})
+        for steps, *columns in batches:
+            packed = pack_arrays(
+                pack_steps(steps) | dict(zip(StoredSamples._fields[1:], columns, strict=True))
+            )
             project.db.execute("insert into synthetic_batches values (null, ?, ?)", [set_id, packed])
         # If the commit never comes, the next set takes this id and replaces the file.
         path = _weights_path(project, set_id)
         path.parent.mkdir(exist_ok=True)
         with replacing(path) as file:
-            file.write(_pack(weights))
+            file.write(pack_arrays(weights))
     return set_id
 
 
@@ -89,15 +113,24 @@ def newest_set(project: Project, table: SessionTable) -> SyntheticSet:
     return sets[-1]
 
 
-def read_samples(project: Project, set_id: int) -> Iterator[Samples]:
+def read_samples(project: Project, set_id: int) -> Iterator[StoredSamples]:
     for (packed,) in project.db.execute(
         "select arrays from synthetic_batches where set_id = ? order by id", [set_id]
     ):
         arrays = safetensors.load(packed)
-        steps = np.empty(arrays["counts"].sum(), STEP)
-        for name in STEP.names or ():
-            steps[name] = arrays[name]
-        yield Samples(Ragged(steps, arrays["counts"]), arrays["labels"])
+        yield StoredSamples(unpack_steps(arrays), arrays["labels"], arrays["nearest"], arrays["distances"])
+
+
+def first_samples(project: Project, set_id: int, per_class: int) -> StoredSamples:
+    """The first sessions of each class."""
+    parts, seen = [], Counter[int]()
+    for steps, *columns in read_samples(project, set_id):
+        label = int(columns[0][0])  # a batch is of one class
+        kept = np.arange(min(len(steps), per_class - seen[label]))
+        seen[label] += len(kept)
+        parts.append((steps.take(kept), *(column[kept] for column in columns)))
+    steps_of_parts, *others = zip(*parts, strict=True)
+    return StoredSamples(Ragged.join(steps_of_parts), *map(np.concatenate, others))
 
 
 def read_split(project: Project, set_id: int) -> Split:
@@ -128,10 +161,6 @@ def newest_evaluation(project: Project, set_id: int) -> dict[str, Any] | None:
 
 def _weights_path(project: Project, set_id: int) -> Path:
     return project.folder / "models" / f"set-{set_id}.safetensors"
-
-
-def _pack(arrays: dict[str, Array]) -> bytes:
-    return safetensors.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
 
 
 def _now() -> str:

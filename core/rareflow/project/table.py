@@ -1,15 +1,16 @@
-"""Every real session of a project, as columns in memory. A session's id is its row."""
+"""Every imported session of a project, as columns in memory. A session's id is its row."""
 
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
 
+from rareflow.capture.forging import COMMENT, commented_label, have_forged_addresses
 from rareflow.capture.model import EXCLUSIONS, SESSION, TCP, address_text
 from rareflow.features.ragged import Array
 from rareflow.project.captures import Capture, list_captures
@@ -43,6 +44,7 @@ class Session:
     bytes: int
     label: str | None
     ignored: bool
+    synthetic: bool
     excluded: str | None
 
     @property
@@ -79,6 +81,19 @@ class SessionTable:
         return self._categories(self._text_starts + self.rows["name_bytes"], self.rows["comment_bytes"])
 
     @cached_property
+    def synthetic(self) -> Array:
+        """Marks the sessions that Rareflow exported, which no model may take for real."""
+        marked = have_forged_addresses(self.rows)
+        if COMMENT.encode() in self.text:
+            values, codes = self.comments
+            marked |= np.array([value.startswith(COMMENT) for value in values])[codes]
+        return marked
+
+    @cached_property
+    def usable(self) -> Array:
+        return np.asarray((self.labels >= 0) & ~self.synthetic)
+
+    @cached_property
     def is_demo(self) -> bool:
         return any(
             PurePath(each.path).parts[-4:-2] == ("rareflow_resources", "demo") for each in self.captures
@@ -86,8 +101,8 @@ class SessionTable:
 
     @cached_property
     def labels_hash(self) -> str:
-        """Changes whenever a labelled session is added, removed or relabelled."""
-        ids = np.flatnonzero(self.labels >= 0)
+        """Changes whenever a real labelled session is added, removed or relabelled."""
+        ids = np.flatnonzero(self.usable)
         content = (json.dumps(self.classes).encode(), np.array([ids, self.labels[ids]], "<i4").tobytes())
         return hashlib.sha256(b"".join(content)).hexdigest()
 
@@ -122,6 +137,7 @@ class SessionTable:
                     bytes=row["bytes"],
                     label=self.classes[code] if code >= 0 else None,
                     ignored=code == IGNORED,
+                    synthetic=bool(self.synthetic[index]),
                     excluded=EXCLUSIONS.get(row["excluded"]),
                 )
 
@@ -148,7 +164,16 @@ def load_table(project: Project) -> SessionTable:
         capture_ids, counts, rows, text = zip(*batches, strict=True) if batches else ((),) * 4
         places = np.searchsorted([capture.id for capture in captures], capture_ids)
         capture_of = np.repeat(places, np.array(counts, np.int64)).astype(np.int32)
-        classes, labels = current_labels(project, [capture.label for capture in captures], capture_of)
-    return SessionTable(
-        np.frombuffer(b"".join(rows), SESSION), b"".join(text), captures, capture_of, classes, labels
-    )
+        joined = np.frombuffer(b"".join(rows), SESSION), b"".join(text)
+        table = SessionTable(*joined, captures, capture_of, classes=(), labels=capture_of[:0])
+        classes, labels = current_labels(project, *_imported_labels(table))
+    return replace(table, classes=classes, labels=labels)
+
+
+def _imported_labels(table: SessionTable) -> tuple[list[str | None], Array]:
+    """Labels, and each session's index into them. An exported session brings its own, in its comment."""
+    labels = [capture.label for capture in table.captures]
+    if COMMENT.encode() not in table.text:
+        return labels, table.capture_of
+    own, codes = list(map(commented_label, table.comments.values)), table.comments.codes
+    return labels + own, np.where(np.array(own, bool)[codes], len(labels) + codes, table.capture_of)

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
+from random import Random
 
 import numpy as np
 
 from rareflow.capture.model import Bytes, Rows
+from rareflow.capture.source import Source
+from rareflow.capture.writing import PCAP
 from rareflow.errors import RareflowError
 from rareflow.evaluation.results import Evaluation
+from rareflow.features.images import payload_image
+from rareflow.features.packets import session_frames
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import packet_steps, record_steps
 from rareflow.features.statistics import STATISTICS, five_statistics
-from rareflow.generators.base import Samples
 from rareflow.project import synthetic
 from rareflow.project.captures import Capture, read_column
 from rareflow.project.examples import class_counts
@@ -63,7 +67,7 @@ def overview(project: AnyPath) -> Overview:
 
 
 def sessions(project: AnyPath, where: str = "") -> Iterator[tuple[Session, list[int]]]:
-    """Each real session that matches a filter, with its whole sequence of signed record lengths."""
+    """Each session that matches a filter, with its whole sequence of signed record lengths."""
     with open_project(project) as opened:
         table = load_table(opened)
         ids = np.flatnonzero(select(table, where))
@@ -91,14 +95,18 @@ def session_detail(project: AnyPath, session_id: int, table: SessionTable | None
     )
 
 
-def synthetic_sessions(project: AnyPath, set_id: int, per_class: int) -> Samples:
+def synthetic_sessions(project: AnyPath, set_id: int, per_class: int) -> synthetic.StoredSamples:
     """The first sessions of each class in a synthetic set."""
-    kept: list[Samples] = []
-    seen: dict[int, int] = {}
     with open_project(project) as opened:
-        for steps, labels in synthetic.read_samples(opened, set_id):
-            for label in np.unique(labels).tolist():
-                chosen = np.flatnonzero(labels == label)[: per_class - seen.get(label, 0)]
-                seen[label] = seen.get(label, 0) + len(chosen)
-                kept.append(Samples(steps.take(chosen), labels[chosen]))
-    return Samples.join(kept)
+        return synthetic.first_samples(opened, set_id, per_class)
+
+
+def synthetic_payload_image(steps: Array) -> Array:
+    """The payload image of a synthetic session, by way of its packets, and so blanked as a real one is."""
+    from rareflow.capture.reader import Reader
+
+    ((packets, frames),) = session_frames(Ragged.of([steps]), 0, Random(0).randbytes)
+    capture = PCAP.header + b"".join(map(PCAP.frame, (packets["time"] // 1000).tolist(), frames, repeat("")))
+    batch = next(Reader().read(Source(np.frombuffer(capture, np.uint8), "")).batches)
+    first = batch.sessions[0]
+    return payload_image(batch.packets[: first["packets"]], batch.heads[: first["head_bytes"]])

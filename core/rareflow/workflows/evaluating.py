@@ -7,12 +7,13 @@ import numpy as np
 from rareflow.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
 from rareflow.errors import RareflowError
 from rareflow.evaluation.results import Evaluation
+from rareflow.features.ragged import Array
 from rareflow.features.sequences import Examples
 from rareflow.generators import GENERATORS
 from rareflow.generators.base import Samples
 from rareflow.project import synthetic
 from rareflow.project.examples import default_view, load_examples, usable_sessions
-from rareflow.project.split import TEST, TRAINING, VALIDATION, Split
+from rareflow.project.split import TEST, TRAINING, VALIDATION, Split, capture_groups
 from rareflow.project.store import AnyPath, open_project
 from rareflow.project.table import SessionTable, load_table
 from rareflow.task import Task
@@ -46,15 +47,19 @@ def evaluate(
                 "There are too few sessions to hold any out for testing: import more captures."
             )
 
+        from rareflow.evaluation.audit import audit
         from rareflow.evaluation.comparison import compare
 
         method = GENERATORS[recipe.method]
         generator = method.load()(synthetic.read_weights(opened, made.id), method.configure(recipe.settings))
         each = np.full(len(table.classes), min(training.class_counts.max(), _MAX_ALONE))
-        alone = Samples.join(list(generator.batches(each, recipe.seed + 1, task.part(0.05, 0.4))))
-        added = Samples.join(list(synthetic.read_samples(opened, made.id)))
+        alone = generator.samples(each, recipe.variety, recipe.seed + 1, task.part(0.05, 0.4))
+        added = Samples.join([Samples(*batch[:2]) for batch in synthetic.read_samples(opened, made.id)])
         model = entry.load()(len(table.classes), entry.configure({}), recipe.seed)
-        scores, verdict = compare(model, (training, validation, test), added, alone, task.part(0.4, 1))
+        scores, verdict = compare(model, (training, validation, test), added, alone, task.part(0.4, 0.7))
+        audited = audit(
+            (training, validation, test), added, _captures(table, split), recipe.seed, task.part(0.7, 1)
+        )
         counts = {
             "training": training.class_counts.tolist(),
             "validation": validation.class_counts.tolist(),
@@ -62,10 +67,23 @@ def evaluate(
             "generated": list(made.counts.values()),
         }
         result = Evaluation(
-            verdict, classifier, recipe.view, list(table.classes), counts, scores, _notes(table, split, test)
+            verdict,
+            classifier,
+            recipe.view,
+            list(table.classes),
+            counts,
+            scores,
+            _notes(table, split, test),
+            audited,
         )
         synthetic.add_evaluation(opened, made.id, asdict(result))
         return result
+
+
+def _captures(table: SessionTable, split: Split) -> Array:
+    """How many independent captures each class has."""
+    groups = capture_groups(table, split.sessions)[table.capture_of[split.sessions]]
+    return np.bincount(np.unique([table.labels[split.sessions], groups], axis=1)[0])
 
 
 def _notes(table: SessionTable, split: Split, test: Examples) -> list[str]:

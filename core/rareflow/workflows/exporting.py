@@ -1,25 +1,40 @@
-"""Write the newest synthetic set to a file."""
+"""Write the newest synthetic set to a file, a batch at a time."""
 
 import csv
 import io
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from random import Random
+from shutil import copyfileobj
+from tempfile import TemporaryFile
 from typing import IO
 
 import numpy as np
 
+from rareflow.capture.forging import session_comment
+from rareflow.capture.writing import PCAP, PCAPNG, Container
 from rareflow.errors import RareflowError
-from rareflow.features.ragged import Array
+from rareflow.features.packets import carrying_packets, session_frames
+from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import MAX_STEPS
-from rareflow.files import replacing
-from rareflow.generators.base import Samples
+from rareflow.features.statistics import STATISTICS, five_statistics
+from rareflow.files import replacing, spreadsheet_text
 from rareflow.project.store import AnyPath, open_project
-from rareflow.project.synthetic import SyntheticSet, newest_set, read_samples
+from rareflow.project.synthetic import StoredSamples, SyntheticSet, newest_set, read_samples
 from rareflow.project.table import load_table
 from rareflow.task import Task
 
-Batches = Callable[[], Iterator[Samples]]
+Batches = Callable[[], Iterator[StoredSamples]]
+Columns = dict[str, Array | Ragged]
+_CAPTURE_START, _SPACING = (
+    946_684_800 * 10**6,
+    100_000,
+)  # in microseconds: the year 2000, and between sessions
+_CAPTURE_BYTES = 2**26  # of frames that are sorted by time together
 
 
 def export(project: AnyPath, path: AnyPath, *, task: Task | None = None) -> SyntheticSet:
@@ -27,11 +42,11 @@ def export(project: AnyPath, path: AnyPath, *, task: Task | None = None) -> Synt
     path, progress = Path(path), task or Task()
     write = FORMATS.get(path.suffix.lower())
     if write is None:
-        raise RareflowError(f"Cannot export to {path.name}: end the name in {' or '.join(FORMATS)}.")
+        raise RareflowError(f"Cannot export to {path.name}: end the name in one of {', '.join(FORMATS)}.")
     with open_project(project) as opened:
         made = newest_set(opened, load_table(opened))
 
-        def batches() -> Iterator[Samples]:
+        def batches() -> Iterator[StoredSamples]:
             done, total = 0, sum(made.counts.values())
             for batch in read_samples(opened, made.id):
                 progress.report(f"Writing {path.name}", done / total)
@@ -43,48 +58,109 @@ def export(project: AnyPath, path: AnyPath, *, task: Task | None = None) -> Synt
     return made
 
 
-def spreadsheet_text(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+def _write_capture(container: Container, file: IO[bytes], made: SyntheticSet, batches: Batches) -> None:
+    comments = list(map(session_comment, made.counts))
+    noise, done, clock, size = Random(made.recipe.seed).randbytes, 0, _CAPTURE_START, 0
+    pending: list[tuple[int, bytes]] = []
+
+    def flush() -> int:
+        pending.sort(key=lambda each: each[0])
+        file.writelines(block for _, block in pending)
+        end = pending[-1][0] if pending else clock
+        pending.clear()
+        return end
+
+    file.write(container.header)
+    for batch in batches():
+        for label, (packets, frames) in zip(
+            batch.labels, session_frames(batch.steps, done, noise), strict=True
+        ):
+            times, comment = (clock + packets["time"] // 1000).tolist(), comments[label]
+            for time, frame in zip(times, frames, strict=True):
+                pending.append((time, container.frame(time, frame, comment)))
+                comment, size = "", size + len(frame)
+            if size > _CAPTURE_BYTES:
+                clock, size = flush(), 0
+            clock += _SPACING
+        done += len(batch.labels)
+    flush()
+
+
+def _columns(made: SyntheticSet, batch: StoredSamples) -> Columns:
+    values, counts = batch.steps.values, batch.steps.counts
+    return {
+        "label": np.array(list(made.counts))[batch.labels],
+        "synthetic": np.ones(len(counts), bool),
+        "count": counts,
+        made.recipe.view: Ragged(values["length"], counts),
+        "types": Ragged(values["type"], counts),
+        "gaps": Ragged(values["gap"].astype(np.float64).round(6), counts),
+        **dict(zip(STATISTICS, five_statistics(carrying_packets(batch.steps)).T.round(6), strict=True)),
+        "nearest_session": batch.nearest,
+        "nearest_distance": batch.distances.round(4),
+    }
 
 
 def _write_csv(file: IO[bytes], made: SyntheticSet, batches: Batches) -> None:
-    """A row for each session. Its sequences are JSON lists, which no spreadsheet takes for a formula."""
+    """Sequences are JSON lists, which no spreadsheet takes for a formula."""
     text = io.TextIOWrapper(file, "utf-8", newline="")
-    writer, names = csv.writer(text), [spreadsheet_text(name) for name in made.counts]
-    writer.writerow(["label", "synthetic", "count", made.recipe.view, "types", "gaps"])
-    for steps, labels in batches():
-        for session, label in zip(steps, labels, strict=True):
-            columns = (session["length"], session["type"], session["gap"].astype(np.float64).round(6))
-            writer.writerow([names[label], "true", len(session), *(column.tolist() for column in columns)])
+    writer = csv.writer(text)
+    for index, batch in enumerate(batches()):
+        cells = {name: [each.tolist() for each in column] for name, column in _columns(made, batch).items()}
+        cells |= {
+            "label": list(map(spreadsheet_text, cells["label"])),
+            "synthetic": ["true"] * len(batch.labels),
+        }
+        if index == 0:
+            writer.writerow(cells)
+        writer.writerows(zip(*cells.values(), strict=True))
     text.detach()
 
 
+def _write_parquet(file: IO[bytes], made: SyntheticSet, batches: Batches) -> None:
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    def table(batch: StoredSamples) -> pa.Table:
+        return pa.table(
+            {
+                name: pa.ListArray.from_arrays(np.append(column.starts, len(column.values)), column.values)
+                if isinstance(column, Ragged)
+                else column
+                for name, column in _columns(made, batch).items()
+            }
+        )
+
+    tables = map(table, batches())
+    first = next(tables)
+    with ParquetWriter(file, first.schema) as writer:
+        for each in chain([first], tables):
+            writer.write_table(each)
+
+
 def _write_npz(file: IO[bytes], made: SyntheticSet, batches: Batches) -> None:
-    """Each array is written a batch at a time, so that the set need not fit in memory."""
-    names, total = np.array(list(made.counts)), sum(made.counts.values())
-
-    def padded(field: str) -> Callable[[Samples], Array]:
-        return lambda batch: batch.steps.padded(batch.steps.values[field], MAX_STEPS)
-
-    arrays: dict[str, Callable[[Samples], Array]] = {
-        "label": lambda batch: names[batch.labels],
-        "synthetic": lambda batch: np.ones(len(batch.labels), bool),
-        "count": lambda batch: batch.steps.counts,
-        made.recipe.view: padded("length"),
-        "types": padded("type"),
-        "gaps": padded("gap"),
-    }
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, convert in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                for index, part in enumerate(map(convert, batches())):
-                    if index == 0:
-                        header = np.lib.format.header_data_from_array_1_0(part)
-                        np.lib.format.write_array_header_1_0(
-                            member, {**header, "shape": (total, *part.shape[1:])}
-                        )
-                    member.write(part.tobytes())
+    """An archive takes one member at a time, so each column waits in a file of its own."""
+    with ExitStack() as stack, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        members: dict[str, IO[bytes]] = {}
+        for batch in batches():
+            for name, column in _columns(made, batch).items():
+                part = column.padded(column.values, MAX_STEPS) if isinstance(column, Ragged) else column
+                if name not in members:
+                    members[name] = stack.enter_context(TemporaryFile(dir=Path(file.name).parent))
+                    header = np.lib.format.header_data_from_array_1_0(part)
+                    shape = (sum(made.counts.values()), *part.shape[1:])
+                    np.lib.format.write_array_header_1_0(members[name], {**header, "shape": shape})
+                members[name].write(part.tobytes())
+        for name, member in members.items():
+            member.seek(0)
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as packed:
+                copyfileobj(member, packed)
 
 
-FORMATS = {".csv": _write_csv, ".npz": _write_npz}
+FORMATS: dict[str, Callable[[IO[bytes], SyntheticSet, Batches], None]] = {
+    ".pcapng": partial(_write_capture, PCAPNG),
+    ".pcap": partial(_write_capture, PCAP),
+    ".csv": _write_csv,
+    ".parquet": _write_parquet,
+    ".npz": _write_npz,
+}

@@ -1,21 +1,19 @@
 """Import captures into a project."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from rareflow.capture.model import Tally
-from rareflow.capture.source import Source, check_capture, open_source
-from rareflow.errors import CaptureError, RareflowError
+from rareflow.capture.source import Source, open_source
+from rareflow.errors import CaptureError
 from rareflow.project.captures import add_capture, known_as
-from rareflow.project.labels import clean_label, file_label
-from rareflow.project.store import AnyPath, Project, is_project, open_project
+from rareflow.project.labels import clean_label
+from rareflow.project.store import AnyPath, Project, open_project
 from rareflow.task import Task
+from rareflow.workflows.finding import CaptureFile, LabelBy, find_captures, nothing_read
 
-LabelBy = Literal["folder", "file", "none"]
 _GROUP_BYTES, _GROUP_FILES = 2**23, 200  # small captures share a commit
 
 
@@ -59,12 +57,6 @@ class ImportSummary:
         ]
 
 
-class _File(NamedTuple):
-    path: Path
-    label: str | None
-    size: int
-
-
 def import_captures(
     project: AnyPath,
     paths: AnyPath | Iterable[AnyPath],
@@ -79,63 +71,19 @@ def import_captures(
     is listed in the summary and stops no other. If none can be read, that is an error.
     """
     summary = ImportSummary()
-    files = []
-    for root in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        for file in _find_captures(Path(os.path.abspath(root)), label_by, summary.failed):  # noqa: PTH100
-            files.append(file if label is None else file._replace(label=clean_label(label)))
+    files = find_captures(paths, summary.failed, label_by)
+    if label is not None:
+        files = [file._replace(label=clean_label(label)) for file in files]
     if files:
         with open_project(project, create=True) as opened:
             _import_all(opened, files, summary, task or Task())
     if not summary.imported and not summary.duplicates:
-        causes = [f"{path} {cause}" for path, cause in summary.failed.items()] or ["No path was given"]
-        more = f", and {len(causes) - 1:,} more could not be imported either" if len(causes) > 1 else ""
-        raise RareflowError(f"{causes[0]}{more}.")
+        raise nothing_read(summary.failed)
     return summary
 
 
-def _find_captures(root: Path, label_by: LabelBy, failed: dict[str, str]) -> list[_File]:
-    """A folder's sub-folders name the labels. One without sub-folders of captures is a class itself."""
-    is_folder, failures = root.is_dir(), len(failed)
-    paths = []
-    for path in _walk(root, failed) if is_folder else [root]:
-        try:
-            check_capture(path)
-            paths.append(path)
-        except CaptureError as error:
-            failed[str(path)] = str(error)
-    if not paths and len(failed) == failures:
-        failed[str(root)] = "is a folder with no captures in it"
-    is_class = all(path.parent == root for path in paths)
-
-    def label(path: Path) -> str | None:
-        if label_by == "file":
-            return file_label(path)
-        if label_by == "none" or not is_folder:
-            return None
-        return root.name if is_class else None if path.parent == root else path.parts[len(root.parts)]
-
-    return [_File(path, label(path), path.stat().st_size) for path in paths]
-
-
-def _walk(root: Path, failed: dict[str, str]) -> Iterator[Path]:
-    """A folder's files in order, without hidden ones and without projects."""
-
-    def unreadable(error: OSError) -> None:
-        failed[error.filename] = f"cannot be read ({error.strerror})"
-
-    seen = set()
-    for name, folders, files in os.walk(root, onerror=unreadable, followlinks=True):
-        folder = Path(name)
-        if folder.resolve() in seen or (folder != root and is_project(folder)):
-            folders.clear()
-            continue
-        seen.add(folder.resolve())
-        folders[:] = sorted(each for each in folders if not each.startswith((".", "__MACOSX")))
-        yield from (folder / each for each in sorted(files) if not each.startswith("."))
-
-
-def _groups(files: list[_File]) -> list[list[_File]]:
-    groups: list[list[_File]] = []
+def _groups(files: list[CaptureFile]) -> list[list[CaptureFile]]:
+    groups: list[list[CaptureFile]] = []
     size = 0
     for file in files:
         if not groups or size + file.size > _GROUP_BYTES or len(groups[-1]) == _GROUP_FILES:
@@ -146,10 +94,10 @@ def _groups(files: list[_File]) -> list[list[_File]]:
     return groups
 
 
-def _import_all(project: Project, files: list[_File], summary: ImportSummary, task: Task) -> None:
+def _import_all(project: Project, files: list[CaptureFile], summary: ImportSummary, task: Task) -> None:
     opening = Task(lambda *_: task.check())
 
-    def open_group(group: list[_File]) -> list[Source | CaptureError]:
+    def open_group(group: list[CaptureFile]) -> list[Source | CaptureError]:
         sources: list[Source | CaptureError] = []
         for file in group:
             try:

@@ -1,5 +1,6 @@
-"""Training hides a random share of a session's steps; sampling starts with all hidden and reveals them."""
+"""Training hides a random share of a session's steps; sampling reveals hidden steps a few at a time."""
 
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -7,40 +8,46 @@ import torch
 
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import Examples
-from rareflow.generators.base import Generator, Weights, draw_members
+from rareflow.generators.base import deal_members, draw_members
+from rareflow.generators.borrowing import borrowed, fit_critic
+from rareflow.generators.memory import Remembering, remember
+from rareflow.generators.repair import repaired
+from rareflow.generators.session_diffusion.anchoring import Anchors
 from rareflow.generators.session_diffusion.network import Batch, Denoiser, Layout
-from rareflow.generators.session_diffusion.settings import DiffusionSettings
+from rareflow.generators.settings import DiffusionSettings
 from rareflow.generators.tokens import Vocabulary
+from rareflow.learning.method import Weights, prefixed, unprefixed
 from rareflow.learning.training import Plan, best_device, mixed_precision, seeded, train
 from rareflow.task import Task
 
 _CONDITION_NOISE = 0.2  # in standard deviations: exact statistics would name the session that they came from
+_GAP_NOISE = 0.01
+_INVENTIVE = 1.2  # a temperature: at 1, a class of ten sessions would only be recited
+_HIDDEN = -1
 _VALIDATION_BATCHES = 6
 _CPU_ROW = 4096  # steps sampled at once, few enough to stay in cache
 
 
-class SessionDiffusion(Generator):
+class SessionDiffusion(Remembering):
     settings: DiffusionSettings
 
     def __init__(self, weights: Weights, settings: DiffusionSettings) -> None:
         super().__init__(weights, settings)
         self._vocabulary, self._device = Vocabulary.from_weights(weights), best_device()
-        classes = int(weights["labels"].max()) + 1
+        classes = len(weights["critic.counts"])
         self._network = Denoiser(self._vocabulary, classes, settings.width, settings.depth).to(self._device)
-        state = {k.removeprefix("network."): torch.tensor(v) for k, v in weights.items() if "network." in k}
-        if state:
-            self._network.load_state_dict(state)
+        if state := unprefixed("network.", weights):
+            self._network.load_state_dict({name: torch.tensor(array) for name, array in state.items()})
 
     @classmethod
-    def fit(
+    def fit(  # type: ignore[override]
         cls, training: Examples, validation: Examples, settings: DiffusionSettings, seed: int, task: Task
     ) -> Self:
         rng, logs = np.random.default_rng(seed), np.log1p(training.statistics)
         weights = {
             **Vocabulary.fit(training.steps).to_weights(),
-            "labels": training.labels,
-            "counts": training.steps.counts,
-            "statistics": training.statistics,
+            **remember(training, rng),
+            **fit_critic(training, seed),
             "scale": np.array([logs.mean(axis=0), logs.std(axis=0) + 1e-3]),
         }
         with seeded(seed):
@@ -49,42 +56,76 @@ class SessionDiffusion(Generator):
             checks = [held_out() for _ in range(_VALIDATION_BATCHES)] if held_out else []
             plan = Plan(settings.training_steps, settings.learning_rate)
             train(model._network, _Batches(model, training, rng), checks, plan, task)
-        weights |= {f"network.{k}": v.cpu().numpy() for k, v in model._network.state_dict().items()}
+        weights |= prefixed("network.", {k: v.cpu().numpy() for k, v in model._network.state_dict().items()})
         return model
 
-    def sample(self, labels: Array, rng: np.random.Generator) -> Ragged:
-        donors = draw_members(self.weights["labels"], labels, rng)
-        counts = self.weights["counts"][donors]
-        rows = np.cumsum(counts) // _CPU_ROW if self._device.type == "cpu" else np.zeros(len(counts))
-        tokens = [self._denoise(part, rng) for part in np.split(donors, np.flatnonzero(np.diff(rows)) + 1)]
-        return self._vocabulary.decode(Ragged(np.concatenate(tokens), counts), rng)
+    def sample(self, label: int, count: int, variety: float, rng: np.random.Generator) -> Ragged:
+        if variety:
+            return borrowed(
+                lambda labels: self._invent(labels, rng), self.weights, label, count, variety, rng
+            )
+        anchors = deal_members(self.labels, label, count, rng)
+        return self._anchors.sample(anchors, partial(self._regenerate, rng=rng), rng)
 
     def layout(self, counts: Array, labels: Array, statistics: Array, rng: np.random.Generator) -> Layout:
         mean, deviation = self.weights["scale"]
         noisy = rng.normal((np.log1p(statistics) - mean) / deviation, _CONDITION_NOISE)
         return Layout.of(counts, labels, noisy, self._device)
 
+    @cached_property
+    def _anchors(self) -> Anchors:
+        return Anchors(self.real, self.weights["groups"])
+
+    def _invent(self, labels: Array, rng: np.random.Generator) -> Ragged:
+        """Wholly new sessions, under the statistics and step counts of training sessions."""
+        donors = draw_members(self.labels, labels, rng)
+        counts = self.real.counts[donors]
+        blank = Ragged(np.full((counts.sum(), 3), _HIDDEN), counts)
+        return self._vocabulary.decode(self._reveal(blank, donors, _INVENTIVE, rng), rng)
+
+    def _regenerate(
+        self, donors: Array, hidden: Array, temperature: float, rng: np.random.Generator
+    ) -> Ragged:
+        """Training sessions with their hidden steps made anew."""
+        real = self.real.take(donors)
+        known = self._vocabulary.encode(real.values)
+        tokens = self._reveal(
+            Ragged(np.where(hidden[:, None], _HIDDEN, known), real.counts), donors, temperature, rng
+        )
+        steps = self._vocabulary.decode(tokens, rng)
+        # Timers and round trips are sharper than a gap's token can say.
+        gaps = real.values["gap"] * np.exp(rng.normal(0, _GAP_NOISE, len(known)))
+        steps.values[~hidden] = real.values[~hidden]
+        steps.values["gap"] = np.where(tokens.values[:, 2] == known[:, 2], gaps, steps.values["gap"])
+        return repaired(steps)
+
+    def _reveal(self, tokens: Ragged, donors: Array, temperature: float, rng: np.random.Generator) -> Ragged:
+        rows = np.cumsum(tokens.counts) // _CPU_ROW if self._device.type == "cpu" else np.zeros(len(tokens))
+        parts = np.split(np.arange(len(tokens)), np.flatnonzero(np.diff(rows)) + 1)
+        revealed = [self._denoise(tokens.take(part), donors[part], temperature, rng) for part in parts]
+        return Ragged(np.concatenate(revealed), tokens.counts)
+
     @torch.inference_mode()
-    def _denoise(self, donors: Array, rng: np.random.Generator) -> Array:
-        """New sessions under the class, statistics and step count of some training sessions."""
-        network, counts = self._network, self.weights["counts"][donors]
-        layout = self.layout(counts, self.weights["labels"][donors], self.weights["statistics"][donors], rng)
-        rounds = _reveal_rounds(counts, self.settings.sampling_steps, rng)
-        chances = torch.as_tensor(rng.random((len(rounds), 3), np.float32), device=self._device)
-        tokens = torch.zeros_like(chances, dtype=torch.int64)
-        steps, tables = network.blank.repeat(len(rounds), 1), [network.table(field) for field in range(3)]
+    def _denoise(self, given: Ragged, donors: Array, temperature: float, rng: np.random.Generator) -> Array:
+        network, hidden = self._network, np.flatnonzero(given.values[:, 0] == _HIDDEN)
+        layout = self.layout(given.counts, self.labels[donors], self.weights["statistics"][donors], rng)
+        rounds = _reveal_rounds(np.bincount(given.owners[hidden]), self.settings.sampling_steps, rng)
+        chances = torch.as_tensor(rng.random(given.values.shape, np.float32), device=self._device)
+        tokens = torch.tensor(given.values, device=self._device)
+        tables = [network.table(field) for field in range(3)]
+        steps = torch.stack(network.embed(tokens.clamp(0))).sum(0)
+        steps[hidden] = network.blank
         for turn in np.unique(rounds):
-            chosen = torch.as_tensor(np.flatnonzero(rounds == turn), device=self._device)
+            chosen = torch.as_tensor(hidden[rounds == turn], device=self._device)
             with mixed_precision(self._device):
                 context = network.context(layout, steps, chosen)
             step = torch.zeros_like(context)
             for field, table in enumerate(tables):
-                cumulative = network.logits(field, context + step).softmax(1).cumsum(1)
-                drawn = torch.searchsorted(cumulative, chances[chosen, field, None] * cumulative[:, -1:])[
-                    :, 0
-                ]
-                tokens[chosen, field] = drawn
-                step += table[drawn]
+                logits = network.logits(field, context + step)
+                cumulative = (logits if field else logits / temperature).softmax(1).cumsum(1)
+                drawn = torch.searchsorted(cumulative, chances[chosen, field, None] * cumulative[:, -1:])
+                tokens[chosen, field] = drawn[:, 0]
+                step += table[drawn[:, 0]]
             steps[chosen] = step
         return tokens.cpu().numpy()
 

@@ -1,0 +1,50 @@
+"""The audit that comes with an evaluation."""
+
+import pyqtgraph as pg
+from PySide6.QtWidgets import QWidget
+
+from rareflow.evaluation.results import CURVE_SHARES, Audit
+from rareflow_app.widgets import BLUE, GREY, Table, column, pane, plot, splitter, text
+
+_GUIDE = (
+    "Real sessions' figures are in brackets. An AUC of 0.5 means that a forest cannot tell the two apart. "
+    "Samples made for training are unlike real ones on purpose. No sample is anonymous."
+)
+
+
+class AuditPanel(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.findings, self._curve_title = text(), text(role="heading")
+        self.realism, self.split = Table("Realism"), Table("The split", self._show_curve)
+        self._curves = plot("Share of the sessions used", "Cross-validated F1")
+        self._curves.setMouseEnabled(False, False)
+        self._curves.getAxis("bottom").setTicks([[(share, f"{share:.0%}") for share in CURVE_SHARES]])
+        tables = column(
+            text("Generated against held-out real sessions", "heading"),
+            self.realism,
+            text(_GUIDE),
+            text("The real sessions", "heading"),
+            self.split,
+        )
+        body = splitter({pane(tables): 5, pane(column(self._curve_title, self._curves)): 2})
+        self.setLayout(column(self.findings, body, grow=body))
+
+    def show_audit(self, audit: Audit) -> None:
+        self._audit = audit
+        self.findings.setText("\n".join(audit.findings))
+        for table, (header, *rows) in (
+            (self.realism, audit.realism_table()),
+            (self.split, audit.split_table()),
+        ):
+            table.show_rows(list(map(str, header)), rows)
+        self.split.selectRow(list(audit.classes).index(audit.steepest))
+
+    def _show_curve(self, index: int) -> None:
+        chosen = list(self._audit.classes)[index]
+        self._curve_title.setText(f"Learning curve: {chosen}")
+        self._curves.clear()
+        for name, each in sorted(self._audit.classes.items(), key=lambda item: item[0] == chosen):
+            pen = pg.mkPen(BLUE, width=3) if name == chosen else pg.mkPen(GREY)
+            self._curves.plot(list(CURVE_SHARES), each.learning_curve, pen=pen, antialias=True)
+        self._curves.setRange(yRange=(0, 1))

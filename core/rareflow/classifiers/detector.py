@@ -1,0 +1,130 @@
+"""A detector: all that scoring new sessions needs, and its file."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from rareflow.classifiers import CLASSIFIERS
+from rareflow.classifiers.base import Classifier, rebalanced
+from rareflow.errors import RareflowError
+from rareflow.features.distances import nearest, outlines
+from rareflow.features.ragged import Array, Ragged
+from rareflow.features.sequences import Examples, View
+from rareflow.files import pack_arrays, replacing
+from rareflow.learning.method import prefixed, unprefixed
+
+FORMAT = 1
+_KEY = "rareflow.detector"
+_OUTLINES, _OUTLINE_STEPS = 1024, 12
+
+
+class Pipeline(NamedTuple):
+    classifier: str
+    generator: str | None
+    rebalancing: float  # the strength of `rebalanced`
+
+    @property
+    def title(self) -> str:
+        data = f"real and {self.generator} sessions" if self.generator else "real sessions"
+        balance = {0: "", 1: ", rebalanced"}.get(self.rebalancing, ", partly rebalanced")  # type: ignore[call-overload]
+        return f"{self.classifier} on {data}{balance}"
+
+
+class Verdicts(NamedTuple):
+    labels: Array
+    confidence: Array
+    unfamiliar: Array
+    alert: Array
+
+
+@dataclass(frozen=True)
+class Detector:
+    view: View
+    classes: tuple[str, ...]
+    pipeline: Pipeline
+    classifier: Classifier
+    counts: Array  # the sessions of each class that the classifier learnt from
+    thresholds: Array  # infinite for a class that raises no alert
+    typical: Array  # outlines of training sessions
+    reach: float  # how far from them a familiar session may be
+    validation: dict[str, float]  # the score of each pipeline that was tried
+
+    def score(self, steps: Ragged) -> Verdicts:
+        votes = self.classifier.probabilities(self.classifier.features(steps))
+        probabilities = rebalanced(votes, self.counts, self.pipeline.rebalancing)
+        labels, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+        unfamiliar = strangeness(steps, self.typical) > self.reach
+        return Verdicts(labels, confidence, unfamiliar, confidence > self.thresholds[labels])
+
+    def save(self, path: Path) -> None:
+        description = {
+            "format": FORMAT,
+            "settings": asdict(self.classifier.settings),
+            **{name: getattr(self, name) for name in ("view", "classes", "pipeline", "reach", "validation")},
+        }
+        arrays = {name: getattr(self, name) for name in ("counts", "thresholds", "typical")}
+        arrays |= prefixed("classifier.", self.classifier.weights)
+        with replacing(path) as file:
+            file.write(pack_arrays(arrays, {_KEY: json.dumps(description)}))
+
+    @classmethod
+    def load(cls, path: Path) -> "Detector":
+        if not path.is_file():
+            raise RareflowError(f"There is no detector file {path}: make one with rareflow train.")
+        try:
+            with safe_open(path, "numpy") as file:
+                description = json.loads(file.metadata()[_KEY])
+                if (version := description.pop("format")) > FORMAT:
+                    raise RareflowError(
+                        f"{path} was saved by a newer Rareflow (format {version}): upgrade to use it."
+                    )
+                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            pipeline, classes = Pipeline(*description["pipeline"]), tuple(map(str, description["classes"]))
+            method = CLASSIFIERS[pipeline.classifier]
+            settings, weights = method.configure(description["settings"]), unprefixed("classifier.", arrays)
+            detector = cls(
+                description["view"],
+                classes,
+                pipeline,
+                method.load()(len(classes), settings, 0, weights),
+                counts=arrays["counts"],
+                thresholds=arrays["thresholds"],
+                typical=arrays["typical"],
+                reach=float(description["reach"]),
+                validation=description["validation"],
+            )
+            if detector._is_sound():
+                return detector
+        except OSError as error:
+            raise RareflowError(f"Cannot read {path}: {error.strerror or error}.") from error
+        except (SafetensorError, LookupError, TypeError, ValueError):
+            pass
+        raise RareflowError(f"{path} is not a Rareflow detector, or is damaged.")
+
+    def _is_sound(self) -> bool:
+        return (
+            self.view in get_args(View)
+            and self.counts.shape == self.thresholds.shape == (len(self.classes),)
+            and self.typical.shape[1:] == (_OUTLINE_STEPS,)
+            and self.classifier.is_sound()
+        )
+
+
+def typical_outlines(examples: Examples) -> Array:
+    """Outlines that cover the sessions: each next one is the farthest from those already taken."""
+    distinct = np.unique(outlines(examples.steps, _OUTLINE_STEPS), axis=0)
+    if len(distinct) <= _OUTLINES:
+        return distinct
+    taken, distances = [0], np.full(len(distinct), np.inf)
+    while len(taken) < _OUTLINES:
+        distances = np.minimum(distances, np.abs(distinct - distinct[taken[-1]]).sum(axis=1))
+        taken.append(int(distances.argmax()))
+    return distinct[taken]
+
+
+def strangeness(steps: Ragged, typical: Array) -> Array:
+    return nearest(outlines(steps, _OUTLINE_STEPS), typical).distance

@@ -1,0 +1,73 @@
+"""`train` and `detect`."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rareflow.cli.captures import PathsArgument, refuse_named_failures
+from rareflow.cli.models import SeedOption, ViewOption
+from rareflow.cli.output import JsonOption, ProjectArgument, progress, say
+from rareflow.task import Task
+from rareflow.workflows.detecting import DetectionSummary, detect, detect_to_file, write_detections
+from rareflow.workflows.training import FALSE_ALERTS, train
+
+DetectorArgument = Annotated[Path, typer.Argument(metavar="DETECTOR", help="The detector's file.")]
+
+
+def train_command(
+    project: ProjectArgument,
+    detector: DetectorArgument,
+    alert: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="A class that raises alerts; by default the rare ones. Repeat it for more."
+        ),
+    ] = None,
+    false_alerts: Annotated[
+        float, typer.Option(metavar="SHARE", help="The share of sessions that may raise a wrong alert.")
+    ] = FALSE_ALERTS,
+    generate: Annotated[
+        bool, typer.Option(help="Also try pipelines with generated sessions, which is slower.")
+    ] = True,
+    view: ViewOption = None,
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Choose a pipeline by validation, refit it on all labelled sessions, and save it."""
+    with progress() as task:
+        made = train(
+            project,
+            detector,
+            alert=alert,
+            false_alerts=false_alerts,
+            view=view,
+            generate=generate,
+            seed=seed,
+            task=task,
+        )
+    if as_json:
+        print(json.dumps(asdict(made)))
+    say(*made.lines())
+
+
+def detect_command(
+    detector: DetectorArgument,
+    paths: PathsArgument,
+    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .csv or .jsonl file.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON lines, not CSV.")] = False,
+) -> None:
+    """Score each session of some captures."""
+    if output:
+        with progress() as task:
+            summary = detect_to_file(detector, paths, output, task=task)
+    else:  # a progress bar would get in the way of the results
+        summary = DetectionSummary()
+        write_detections(
+            sys.stdout, detect(detector, paths, summary=summary, task=Task(on_notice=say)), as_json
+        )
+    say(*summary.lines())
+    refuse_named_failures(paths, summary.failed)

@@ -1,0 +1,76 @@
+"""How like real sessions synthetic ones are. Each figure stands beside the same figure for real sessions."""
+
+import numpy as np
+from scipy.stats import ks_2samp
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
+from rareflow.evaluation.results import Figure
+from rareflow.features.distances import nearest, outlines, sequence_keys
+from rareflow.features.ragged import Array, Ragged
+from rareflow.features.summary import FIRST_STEPS, length_summary
+
+MIN_SESSIONS = 5  # on each side, for the AUC
+
+
+class Closeness:
+    """How close sessions come to the training sessions."""
+
+    def __init__(self, training: Ragged) -> None:
+        self._keys, self._outlines = set(sequence_keys(training)), np.unique(outlines(training), axis=0)
+
+    def copies(self, steps: Ragged) -> float:
+        return float(np.mean([key in self._keys for key in sequence_keys(steps)]))
+
+    def distances(self, steps: Ragged) -> Array:
+        return nearest(outlines(steps), self._outlines).distance
+
+
+def realism(
+    synthetic: Ragged, training: Ragged, held_out: Ragged, closeness: Closeness, seed: int, trees: int = 30
+) -> dict[str, Figure]:
+    """The three sets should be of one size, and have the same class shares."""
+    made, trained, tested = (
+        {"length": each.values["length"], "gap": each.values["gap"], "count": each.counts}
+        for each in (synthetic, training, held_out)
+    )
+    figures = {
+        f"ks_{name}": Figure(_ks(made[name], values), _ks(trained[name], values))
+        for name, values in tested.items()
+    }
+    if len(held_out) >= MIN_SESSIONS:
+        figures["auc"] = Figure(
+            *(detection_auc(each, held_out, seed, trees) for each in (synthetic, training))
+        )
+    figures["copies"] = Figure(*map(closeness.copies, (synthetic, held_out)))
+    figures["distance"] = Figure(
+        *(float(np.median(closeness.distances(each))) for each in (synthetic, held_out))
+    )
+    return figures
+
+
+def detection_auc(first: Ragged, second: Ragged, seed: int, trees: int) -> float:
+    """How well a forest tells two sets apart by lengths, types and gaps: 0.5 is not at all."""
+    steps, sides = Ragged.join([first, second]), np.repeat([0, 1], [len(first), len(second)])
+    types, gaps = steps.values["type"], steps.values["gap"]
+    features = np.column_stack(
+        [
+            length_summary(steps),
+            steps.padded(types, FIRST_STEPS),
+            steps.padded(gaps, FIRST_STEPS),
+            steps.sums(gaps),
+        ]
+    )
+    forest = RandomForestClassifier(trees, random_state=seed)
+    splits = StratifiedKFold(MIN_SESSIONS, shuffle=True, random_state=seed)
+    return float(
+        roc_auc_score(
+            sides, cross_val_predict(forest, features, sides, cv=splits, method="predict_proba")[:, 1]
+        )
+    )
+
+
+def _ks(first: Array, second: Array) -> float:
+    with np.errstate(divide="ignore"):  # in the p-value of a single session, which is not used
+        return float(ks_2samp(first, second, method="asymp").statistic)

@@ -1,0 +1,106 @@
+"""Choosing a detector's pipeline, and its thresholds, by grouped cross-validation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rareflow.classifiers import CLASSIFIERS
+from rareflow.classifiers.base import Classifier, rebalanced
+from rareflow.classifiers.detector import Detector, Pipeline, strangeness, typical_outlines
+from rareflow.evaluation.folds import even_macro_f1, folds, scaled_down, surest
+from rareflow.evaluation.tuning import MULTIPLES, top_up
+from rareflow.features.ragged import Array
+from rareflow.features.sequences import Examples, are_rare
+from rareflow.generators import DEFAULT_GENERATOR, GENERATORS
+from rareflow.generators.base import Samples
+from rareflow.task import Task
+
+_FOLDS = 4
+_LARGEST = 2000
+_STRENGTHS = (1, 0.5, 0)
+_USUAL = Pipeline("extra-trees", None, 1)
+_DOUBT = 0.05
+_FAMILIAR = 0.95  # of sessions from captures that training did not see
+
+
+class Trials(NamedTuple):
+    labels: Array
+    probabilities: dict[Pipeline, Array]  # each from a model that saw nothing of the session's capture
+    strangeness: Array
+
+
+def build_detector(
+    examples: Examples, watched: Array, false_alerts: float, generate: bool, seed: int, task: Task
+) -> Detector:
+    generator = DEFAULT_GENERATOR if generate and are_rare(examples.class_counts).any() else None
+    trials = _cross_validate(examples, generator, seed, task.part(0, 0.85))
+    predicted = {pipeline: each.argmax(axis=1) for pipeline, each in trials.probabilities.items()}
+    pipeline, classes = surest(trials.labels, predicted, _USUAL, _DOUBT, seed), len(examples.classes)
+    task.report("Fitting on all sessions", 0.85)
+    added = _generate(examples, pipeline.generator, seed, task.part(0.85, 0.95))
+    classifier, counts = _fit(pipeline.classifier, examples, added, seed)
+    return Detector(
+        examples.view,
+        examples.classes,
+        pipeline,
+        classifier,
+        counts,
+        alert_thresholds(trials.labels, trials.probabilities[pipeline], watched, false_alerts),
+        typical_outlines(examples),
+        float(np.quantile(trials.strangeness, _FAMILIAR)),
+        {p.title: even_macro_f1(trials.labels, each, classes) for p, each in predicted.items()},
+    )
+
+
+def alert_thresholds(labels: Array, probabilities: Array, watched: Array, false_alerts: float) -> Array:
+    """For each class, the confidence above which few enough sessions are wrongly given it."""
+    predicted, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+    allowed, thresholds = int(false_alerts * len(labels) / watched.sum()), np.full(len(watched), np.inf)
+    for label in np.flatnonzero(watched):
+        wrong = np.sort(confidence[(predicted == label) & (labels != label)])[::-1]
+        thresholds[label] = wrong[allowed] if allowed < len(wrong) else 0
+    return thresholds
+
+
+def _cross_validate(examples: Examples, generator: str | None, seed: int, task: Task) -> Trials:
+    examples = scaled_down(examples, _LARGEST, np.random.default_rng(seed))
+    probabilities: dict[Pipeline, list[Array]] = {}
+    labels, strange = [], []
+    for fold, (inner, indices) in enumerate(folds(examples, _FOLDS, seed)):
+        step = task.steady("Comparing pipelines", fold / _FOLDS)
+        held = examples.take(indices)
+        labels.append(held.labels)
+        strange.append(strangeness(held.steps, typical_outlines(inner)))
+        for source in dict.fromkeys((None, generator)):
+            added = _generate(inner, source, seed, step)
+            for name in CLASSIFIERS:
+                step.report("", 0)
+                classifier, counts = _fit(name, inner, added, seed)
+                votes = classifier.probabilities(classifier.features(held.steps))
+                for strength in (0,) if source else _STRENGTHS:
+                    found = probabilities.setdefault(Pipeline(name, source, strength), [])
+                    found.append(rebalanced(votes, counts, strength))
+    stacked = {pipeline: np.vstack(each) for pipeline, each in probabilities.items()}
+    return Trials(np.concatenate(labels), stacked, np.concatenate(strange))
+
+
+def _generate(examples: Examples, generator: str | None, seed: int, task: Task) -> Samples | None:
+    counts = examples.class_counts
+    amounts = top_up(counts, are_rare(counts), max(MULTIPLES)).clip(max=max(MULTIPLES) * _LARGEST)
+    if not generator or not amounts.any():
+        return None
+    method = GENERATORS[generator]
+    model = method.load().fit(
+        examples, examples.take(counts[:0]), method.configure({}), seed, task.part(0, 0.5)
+    )
+    return model.samples(amounts, 1, seed, task.part(0.5, 1))
+
+
+def _fit(name: str, examples: Examples, added: Samples | None, seed: int) -> tuple[Classifier, Array]:
+    method = CLASSIFIERS[name]
+    classifier = method.load()(len(examples.classes), method.configure({}), seed)
+    classifier.prepare(examples)
+    real = Samples(examples.steps, examples.labels)
+    steps, labels = Samples.join([real, added]) if added else real
+    classifier.fit(classifier.features(steps), labels)
+    return classifier, np.bincount(labels, minlength=classifier.classes)

@@ -1,0 +1,64 @@
+"""How varied, and how many, generated sessions should be to teach a classifier most."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rareflow.classifiers.forest import Forest
+from rareflow.classifiers.settings import ForestSettings
+from rareflow.evaluation.folds import folds, scaled_down, surest
+from rareflow.features.ragged import Array
+from rareflow.features.sequences import Examples, ranks_in_class
+from rareflow.generators.base import Generator
+from rareflow.task import Task
+
+MULTIPLES = (1, 3)  # of the largest class: what a class may be topped up to
+_FOLDS = 3
+_DOUBT = 0.25
+_LARGEST = 200
+_FOREST = ForestSettings(trees=40)
+
+
+class Choice(NamedTuple):
+    variety: float
+    multiple: int
+
+
+def top_up(counts: Array, chosen: Array, multiple: float = 1) -> Array:
+    """What brings the chosen classes to a multiple of the largest. An absent class gets nothing."""
+    return np.asarray((chosen & (counts > 0)) * (round(multiple * counts.max()) - counts))
+
+
+def tune(
+    generator: type[Generator],
+    settings: Any,
+    examples: Examples,
+    chosen: Array,
+    per_class: int | None,
+    seed: int,
+    task: Task,
+) -> Choice:
+    """The choice with which a forest does best on held-out captures. In doubt, the boldest wins."""
+    size = per_class and min(per_class / examples.class_counts.max(), max(MULTIPLES))
+    examples = scaled_down(examples, _LARGEST, np.random.default_rng(seed))
+    multiples, forest = (1,) if size else MULTIPLES, Forest(len(examples.classes), _FOREST, seed)
+    real = forest.features(examples.steps)
+    predictions = {Choice(v, m): examples.labels.copy() for m in multiples for v in generator.varieties}
+    for fold, (inner, held) in enumerate(folds(examples, _FOLDS, seed)):
+        step = task.steady("Choosing variety and amount", fold / _FOLDS)
+        model, counts = generator.fit(inner, inner.take(held[:0]), settings, seed, step), inner.class_counts
+        amounts = {multiple: top_up(counts, chosen, multiple) for multiple in multiples}
+        if size:
+            amounts[1] = (chosen & (counts > 0)) * int(np.ceil(size * counts.max()))
+        if not amounts[max(multiples)].any():
+            continue
+        for variety in generator.varieties:
+            steps, labels = model.samples(amounts[max(multiples)], variety, seed, step)
+            made, ranks = forest.features(steps), ranks_in_class(labels)
+            for multiple in multiples:
+                kept = ranks < amounts[multiple][labels]
+                forest.fit(
+                    np.vstack([np.delete(real, held, 0), made[kept]]), np.append(inner.labels, labels[kept])
+                )
+                predictions[Choice(variety, multiple)][held] = forest.probabilities(real[held]).argmax(axis=1)
+    return surest(examples.labels, predictions, max(predictions), _DOUBT, seed)

@@ -65,8 +65,8 @@ class _ClassesPage(QWizardPage):
         source = "TLS records" if plan.view == "records" else "packets, since a class has no TLS"
         explanation = text(
             f"{ticked} under half the training sessions of the largest. The generator learns from their "
-            f"{source}. Validation and test sessions are set aside first. For training, a top-up "
-            "goes on to three times the largest class if validation shows that this helps."
+            f"{source}. Validation and test sessions are set aside first. For training, a class of "
+            "very few sessions may get up to three times the largest, if validation favours that."
         )
         self.setLayout(column(explanation, self.tree, row(self.top_up, self.fixed, self.amount, None)))
         self._update()

@@ -39,7 +39,7 @@ def borrowed_real_sessions(real, seed):
     )
 
 
-def predictions(trial):
+def predictions(trial, alerting):
     """Each way of training, and what it predicts for the held-out sessions."""
     real, seed, entry = examples_of(trial.project), trial.seed, CLASSIFIERS["forest"]
     forest = entry.load()(len(real.classes), entry.configure({}), seed)
@@ -60,8 +60,13 @@ def predictions(trial):
         yield f"forest, {method} by `generate`", forest_with(added=added)
 
     print("   ", rareflow.train(trial.project, trial.project / "detector", seed=seed).pipeline, flush=True)
-    found = rareflow.detect(trial.project / "detector", trial.held_out_captures)
-    yield "`train` and `detect`", np.array([real.classes.index(each.label) for each in found])
+    found = list(rareflow.detect(trial.project / "detector", trial.held_out_captures))
+    predicted, truth = np.array([real.classes.index(each.label) for each in found]), trial.held_out.labels
+    alerts, rare = np.array([each.alert for each in found]), are_rare(real.class_counts)[truth]
+    alerting["wrong alerts, of all sessions"].append(np.mean(alerts & (predicted != truth)))
+    alerting["right alerts, of rare sessions"].append(np.mean((alerts & (predicted == truth))[rare]))
+    alerting["unfamiliar"].append(np.mean([each.unfamiliar for each in found]))
+    yield "`train` and `detect`", predicted
 
 
 def main():
@@ -69,10 +74,12 @@ def main():
     parser.add_argument("--from-first", action="store_true", help="starve the other classes instead")
     options, scores = parser.parse_args(), defaultdict(lambda: defaultdict(list))
     for corpus in options.corpora:
+        alerting = defaultdict(list)
         for trial in trials(corpus, options.seeds, slice(0 if options.from_first else 1, None, 2)):
             truth, classes = trial.held_out.labels, len(trial.held_out.classes)
-            for name, predicted in predictions(trial):
+            for name, predicted in predictions(trial, alerting):
                 scores[name][corpus].append(macro_f1(class_totals(confusion(truth, predicted, classes))))
+        print(f"{corpus.name}:", "; ".join(f"{name} {np.mean(v):.1%}" for name, v in alerting.items()))
     print_table(
         ["training", *(corpus.name for corpus in options.corpora)],
         [

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 
-from rareflow.classifiers.base import rebalanced
 from rareflow.classifiers.trees import tree_votes, tree_weights, trees_are_sound
 
 
@@ -15,8 +14,3 @@ def test_stored_trees_vote_as_scikit_learns_do(kind):
     votes = tree_votes(weights, unseen)
     assert np.allclose(votes[:, [0, 1, 3]], forest.predict_proba(unseen)) and not votes[:, 2].any()
     assert trees_are_sound(weights, 3, 4) and not trees_are_sound(weights, 2, 4)
-
-
-def test_rebalancing_undoes_the_class_shares():
-    assert np.allclose(rebalanced(np.array([[0.9, 0.1]]), np.array([90, 10])), 0.5)
-    assert np.allclose(rebalanced(np.array([[0.9, 0.1]]), np.array([90, 10]), 0.5), [0.75, 0.25])

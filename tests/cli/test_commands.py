@@ -42,6 +42,11 @@ def test_from_import_to_export(run, captures, tmp_path):
     assert run("evaluate", tmp_path).out.startswith(verdict["sentence"])
     run("export", tmp_path, tmp_path / "out.csv")
     assert len((tmp_path / "out.csv").read_text().splitlines()) == 19
+    trained = json.loads(run("train", tmp_path, tmp_path / "detector", "--no-generate", "--json").out)
+    assert trained["sessions"] == {"common": 48, "rare": 20}
+    scored = run("detect", tmp_path / "detector", captures / "rare", "--json").out.splitlines()
+    assert [json.loads(line)["label"] for line in scored] == ["rare"] * 20
+    assert run("detect", tmp_path / "detector", captures / "rare").out.startswith("capture,client_ip,")
 
 
 def test_label(run, project):

@@ -3,8 +3,6 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-import numpy as np
-
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import Examples
 from rareflow.learning.method import Weights
@@ -37,9 +35,3 @@ class Classifier(ABC):
     @abstractmethod
     def is_sound(self) -> bool:
         """Whether weights from a file are safe to use."""
-
-
-def rebalanced(probabilities: Array, counts: Array, strength: float = 1) -> Array:
-    """At full strength, the probabilities as if every class had had the same number of training sessions."""
-    odds = probabilities / np.maximum(counts, 1) ** strength
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))

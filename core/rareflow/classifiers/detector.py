@@ -9,9 +9,10 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from rareflow.classifiers import CLASSIFIERS
-from rareflow.classifiers.base import Classifier, rebalanced
+from rareflow.classifiers.balance import rebalanced
+from rareflow.classifiers.base import Classifier
 from rareflow.errors import RareflowError
-from rareflow.features.distances import nearest, outlines
+from rareflow.features.distances import OPENING, nearest, outlines
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import Examples, View
 from rareflow.files import pack_arrays, replacing
@@ -19,7 +20,7 @@ from rareflow.learning.method import prefixed, unprefixed
 
 FORMAT = 1
 _KEY = "rareflow.detector"
-_OUTLINES, _OUTLINE_STEPS = 1024, 12
+_OUTLINES = 1024
 
 
 class Pipeline(NamedTuple):
@@ -30,8 +31,9 @@ class Pipeline(NamedTuple):
     @property
     def title(self) -> str:
         data = f"real and {self.generator} sessions" if self.generator else "real sessions"
-        balance = {0: "", 1: ", rebalanced"}.get(self.rebalancing, ", partly rebalanced")  # type: ignore[call-overload]
-        return f"{self.classifier} on {data}{balance}"
+        return f"{self.classifier} on {data}" + f", rebalanced by {self.rebalancing:g}" * bool(
+            self.rebalancing
+        )
 
 
 class Verdicts(NamedTuple):
@@ -47,7 +49,7 @@ class Detector:
     classes: tuple[str, ...]
     pipeline: Pipeline
     classifier: Classifier
-    counts: Array  # the sessions of each class that the classifier learnt from
+    boosts: Array
     thresholds: Array  # infinite for a class that raises no alert
     typical: Array  # outlines of training sessions
     reach: float  # how far from them a familiar session may be
@@ -55,7 +57,7 @@ class Detector:
 
     def score(self, steps: Ragged) -> Verdicts:
         votes = self.classifier.probabilities(self.classifier.features(steps))
-        probabilities = rebalanced(votes, self.counts, self.pipeline.rebalancing)
+        probabilities = rebalanced(votes, self.boosts, self.pipeline.rebalancing)
         labels, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
         unfamiliar = strangeness(steps, self.typical) > self.reach
         return Verdicts(labels, confidence, unfamiliar, confidence > self.thresholds[labels])
@@ -66,7 +68,7 @@ class Detector:
             "settings": asdict(self.classifier.settings),
             **{name: getattr(self, name) for name in ("view", "classes", "pipeline", "reach", "validation")},
         }
-        arrays = {name: getattr(self, name) for name in ("counts", "thresholds", "typical")}
+        arrays = {name: getattr(self, name) for name in ("boosts", "thresholds", "typical")}
         arrays |= prefixed("classifier.", self.classifier.weights)
         with replacing(path) as file:
             file.write(pack_arrays(arrays, {_KEY: json.dumps(description)}))
@@ -91,7 +93,7 @@ class Detector:
                 classes,
                 pipeline,
                 method.load()(len(classes), settings, 0, weights),
-                counts=arrays["counts"],
+                boosts=arrays["boosts"],
                 thresholds=arrays["thresholds"],
                 typical=arrays["typical"],
                 reach=float(description["reach"]),
@@ -108,15 +110,15 @@ class Detector:
     def _is_sound(self) -> bool:
         return (
             self.view in get_args(View)
-            and self.counts.shape == self.thresholds.shape == (len(self.classes),)
-            and self.typical.shape[1:] == (_OUTLINE_STEPS,)
+            and self.boosts.shape == self.thresholds.shape == (len(self.classes),)
+            and self.typical.shape[1:] == (OPENING,)
             and self.classifier.is_sound()
         )
 
 
 def typical_outlines(examples: Examples) -> Array:
     """Outlines that cover the sessions: each next one is the farthest from those already taken."""
-    distinct = np.unique(outlines(examples.steps, _OUTLINE_STEPS), axis=0)
+    distinct = np.unique(outlines(examples.steps, OPENING), axis=0)
     if len(distinct) <= _OUTLINES:
         return distinct
     taken, distances = [0], np.full(len(distinct), np.inf)
@@ -127,4 +129,6 @@ def typical_outlines(examples: Examples) -> Array:
 
 
 def strangeness(steps: Ragged, typical: Array) -> Array:
-    return nearest(outlines(steps, _OUTLINE_STEPS), typical).distance
+    """How many of a session's first lengths no typical one shares. Its distance breaks ties."""
+    found = nearest(outlines(steps, OPENING), typical)
+    return np.asarray(found.changes + found.distance / (1 + found.distance))

@@ -11,6 +11,7 @@ from rareflow.features.sequences import Examples
 
 Option = TypeVar("Option")
 _RESAMPLES = 200
+_UNSEEN = 100
 
 
 def folds(examples: Examples, count: int, seed: int) -> Iterator[tuple[Examples, Array]]:
@@ -29,18 +30,23 @@ def folds(examples: Examples, count: int, seed: int) -> Iterator[tuple[Examples,
             yield examples.take(np.flatnonzero(~inside)), np.flatnonzero(inside)
 
 
-def even_macro_f1(truth: Array, predicted: Array, classes: int) -> float:
-    """Macro-F1 as if the classes were equally common: few examples do not make a class seldom met."""
-    matrix = confusion(truth, predicted, classes)
-    return float(macro_f1(class_totals(matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1))))
+def validation_score(truth: Array, predicted: Array, counts: Array) -> float:
+    """Macro-F1 as if each class had 100 sessions more than `counts`.
+
+    Having few examples of a class does not prove that it is seldom met.
+    """
+    matrix = confusion(truth, predicted, len(counts))
+    weights = (counts + _UNSEEN) / np.maximum(matrix.sum(axis=1), 1)
+    return float(macro_f1(class_totals(matrix * weights[:, None])))
 
 
-def surest(truth: Array, predictions: dict[Option, Array], usual: Option, doubt: float, seed: int) -> Option:
+def surest(
+    truth: Array, predictions: dict[Option, Array], counts: Array, usual: Option, doubt: float
+) -> Option:
     """The usual option, unless another beats it in all but the share `doubt` of resampled validation sets."""
-    classes = 1 + int(max(truth.max(), *(each.max() for each in predictions.values())))
-    resamples = np.random.default_rng(seed).integers(len(truth), size=(_RESAMPLES, len(truth)))
+    resamples = np.random.default_rng(0).integers(len(truth), size=(_RESAMPLES, len(truth)))
     scores = {
-        option: np.array([even_macro_f1(truth[some], each[some], classes) for some in resamples])
+        option: np.array([validation_score(truth[some], each[some], counts) for some in resamples])
         for option, each in predictions.items()
     }
     return max((usual, *scores), key=lambda option: float(np.quantile(scores[option] - scores[usual], doubt)))

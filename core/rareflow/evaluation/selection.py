@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rareflow.classifiers import CLASSIFIERS
-from rareflow.classifiers.base import Classifier, rebalanced
+from rareflow.classifiers.balance import USUAL_STRENGTH, class_boosts, rebalanced
+from rareflow.classifiers.base import Classifier
 from rareflow.classifiers.detector import Detector, Pipeline, strangeness, typical_outlines
-from rareflow.evaluation.folds import even_macro_f1, folds, scaled_down, surest
+from rareflow.evaluation.folds import folds, scaled_down, surest, validation_score
 from rareflow.evaluation.tuning import MULTIPLES, top_up
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import Examples, are_rare
@@ -17,8 +18,8 @@ from rareflow.task import Task
 
 _FOLDS = 4
 _LARGEST = 2000
-_STRENGTHS = (1, 0.5, 0)
-_USUAL = Pipeline("extra-trees", None, 1)
+_STRENGTHS = (USUAL_STRENGTH, 0.4, 0)
+_USUAL = Pipeline("extra-trees", None, USUAL_STRENGTH)
 _DOUBT = 0.05
 _FAMILIAR = 0.95  # of sessions from captures that training did not see
 
@@ -35,20 +36,22 @@ def build_detector(
     generator = DEFAULT_GENERATOR if generate and are_rare(examples.class_counts).any() else None
     trials = _cross_validate(examples, generator, seed, task.part(0, 0.85))
     predicted = {pipeline: each.argmax(axis=1) for pipeline, each in trials.probabilities.items()}
-    pipeline, classes = surest(trials.labels, predicted, _USUAL, _DOUBT, seed), len(examples.classes)
+    pipeline = surest(trials.labels, predicted, examples.class_counts, _USUAL, _DOUBT)
     task.report("Fitting on all sessions", 0.85)
     added = _generate(examples, pipeline.generator, seed, task.part(0.85, 0.95))
-    classifier, counts = _fit(pipeline.classifier, examples, added, seed)
     return Detector(
         examples.view,
         examples.classes,
         pipeline,
-        classifier,
-        counts,
+        _fit(pipeline.classifier, examples, added, seed),
+        class_boosts(examples),
         alert_thresholds(trials.labels, trials.probabilities[pipeline], watched, false_alerts),
         typical_outlines(examples),
         float(np.quantile(trials.strangeness, _FAMILIAR)),
-        {p.title: even_macro_f1(trials.labels, each, classes) for p, each in predicted.items()},
+        {
+            p.title: validation_score(trials.labels, each, examples.class_counts)
+            for p, each in predicted.items()
+        },
     )
 
 
@@ -68,18 +71,18 @@ def _cross_validate(examples: Examples, generator: str | None, seed: int, task: 
     labels, strange = [], []
     for fold, (inner, indices) in enumerate(folds(examples, _FOLDS, seed)):
         step = task.steady("Comparing pipelines", fold / _FOLDS)
-        held = examples.take(indices)
+        held, boosts = examples.take(indices), class_boosts(inner)
         labels.append(held.labels)
         strange.append(strangeness(held.steps, typical_outlines(inner)))
         for source in dict.fromkeys((None, generator)):
             added = _generate(inner, source, seed, step)
             for name in CLASSIFIERS:
                 step.report("", 0)
-                classifier, counts = _fit(name, inner, added, seed)
+                classifier = _fit(name, inner, added, seed)
                 votes = classifier.probabilities(classifier.features(held.steps))
                 for strength in (0,) if source else _STRENGTHS:
                     found = probabilities.setdefault(Pipeline(name, source, strength), [])
-                    found.append(rebalanced(votes, counts, strength))
+                    found.append(rebalanced(votes, boosts, strength))
     stacked = {pipeline: np.vstack(each) for pipeline, each in probabilities.items()}
     return Trials(np.concatenate(labels), stacked, np.concatenate(strange))
 
@@ -96,11 +99,11 @@ def _generate(examples: Examples, generator: str | None, seed: int, task: Task) 
     return model.samples(amounts, 1, seed, task.part(0.5, 1))
 
 
-def _fit(name: str, examples: Examples, added: Samples | None, seed: int) -> tuple[Classifier, Array]:
+def _fit(name: str, examples: Examples, added: Samples | None, seed: int) -> Classifier:
     method = CLASSIFIERS[name]
     classifier = method.load()(len(examples.classes), method.configure({}), seed)
     classifier.prepare(examples)
     real = Samples(examples.steps, examples.labels)
     steps, labels = Samples.join([real, added]) if added else real
     classifier.fit(classifier.features(steps), labels)
-    return classifier, np.bincount(labels, minlength=classifier.classes)
+    return classifier

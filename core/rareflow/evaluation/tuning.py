@@ -12,9 +12,10 @@ from rareflow.features.sequences import Examples, ranks_in_class
 from rareflow.generators.base import Generator
 from rareflow.task import Task
 
-MULTIPLES = (1, 3)  # of the largest class: what a class may be topped up to
+MULTIPLES = (1, 3)  # of the largest class: what a tiny class may be topped up to
+TINY = 20  # sessions
 _FOLDS = 3
-_DOUBT = 0.25
+_DOUBT = 0.35
 _LARGEST = 200
 _FOREST = ForestSettings(trees=40)
 
@@ -24,9 +25,13 @@ class Choice(NamedTuple):
     multiple: int
 
 
-def top_up(counts: Array, chosen: Array, multiple: float = 1) -> Array:
-    """What brings the chosen classes to a multiple of the largest. An absent class gets nothing."""
-    return np.asarray((chosen & (counts > 0)) * (round(multiple * counts.max()) - counts))
+def top_up(counts: Array, chosen: Array, multiple: int, whole: Array | None = None) -> Array:
+    """What brings the chosen classes level with the largest, and tiny ones to a multiple of it.
+
+    If `counts` are those of a part of the sessions, `whole` says which classes are tiny.
+    """
+    multiples = np.where((counts if whole is None else whole) < TINY, multiple, 1)
+    return np.asarray((chosen & (counts > 0)) * (multiples * counts.max() - counts))
 
 
 def tune(
@@ -39,15 +44,19 @@ def tune(
     task: Task,
 ) -> Choice:
     """The choice with which a forest does best on held-out captures. In doubt, the boldest wins."""
-    size = per_class and min(per_class / examples.class_counts.max(), max(MULTIPLES))
+    whole = examples.class_counts
+    size = per_class and min(per_class / whole.max(), max(MULTIPLES))
     examples = scaled_down(examples, _LARGEST, np.random.default_rng(seed))
-    multiples, forest = (1,) if size else MULTIPLES, Forest(len(examples.classes), _FOREST, seed)
+    multiples, forest = (
+        MULTIPLES if not size and np.any(whole[chosen] < TINY) else (1,),
+        Forest(len(examples.classes), _FOREST, seed),
+    )
     real = forest.features(examples.steps)
     predictions = {Choice(v, m): examples.labels.copy() for m in multiples for v in generator.varieties}
     for fold, (inner, held) in enumerate(folds(examples, _FOLDS, seed)):
         step = task.steady("Choosing variety and amount", fold / _FOLDS)
         model, counts = generator.fit(inner, inner.take(held[:0]), settings, seed, step), inner.class_counts
-        amounts = {multiple: top_up(counts, chosen, multiple) for multiple in multiples}
+        amounts = {multiple: top_up(counts, chosen, multiple, whole) for multiple in multiples}
         if size:
             amounts[1] = (chosen & (counts > 0)) * int(np.ceil(size * counts.max()))
         if not amounts[max(multiples)].any():
@@ -61,4 +70,4 @@ def tune(
                     np.vstack([np.delete(real, held, 0), made[kept]]), np.append(inner.labels, labels[kept])
                 )
                 predictions[Choice(variety, multiple)][held] = forest.probabilities(real[held]).argmax(axis=1)
-    return surest(examples.labels, predictions, max(predictions), _DOUBT, seed)
+    return surest(examples.labels, predictions, whole, max(predictions), _DOUBT)

@@ -9,6 +9,8 @@ from rareflow.features.profile import signed_log
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.summary import FIRST_STEPS
 
+OPENING = 12  # steps: a handshake and the first exchange
+
 
 class Nearest(NamedTuple):
     which: Array

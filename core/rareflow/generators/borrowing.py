@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rareflow.classifiers.base import rebalanced
+from rareflow.classifiers.balance import class_boosts, rebalanced
 from rareflow.classifiers.forest import ExtraTrees
 from rareflow.classifiers.settings import ForestSettings
 from rareflow.features.ragged import Array, Ragged
@@ -26,7 +26,9 @@ def fit_critic(training: Examples, seed: int) -> Weights:
     critic = ExtraTrees(len(training.classes), _SETTINGS, seed)
     critic.prepare(training)
     critic.fit(critic.features(training.steps), training.labels)
-    return prefixed("critic.", critic.weights | {"counts": training.class_counts})
+    return prefixed(
+        "critic.", critic.weights | {"counts": training.class_counts, "boosts": class_boosts(training)}
+    )
 
 
 def borrowed(
@@ -42,7 +44,7 @@ def borrowed(
     critic, tried = ExtraTrees(len(own["counts"]), _SETTINGS, 0, own), math.ceil(variety * count)
     drawn = draw(rng.choice(np.flatnonzero(own["counts"]), tried))
     drawn = repaired(blurred(drawn, rng.uniform(*_BLUR, tried)[drawn.owners], rng))
-    verdicts = rebalanced(critic.probabilities(critic.features(drawn)), own["counts"]).argmax(axis=1)
+    verdicts = rebalanced(critic.probabilities(critic.features(drawn)), own["boosts"]).argmax(axis=1)
     kept = drawn.take(np.flatnonzero(verdicts == label))
     if len(kept) < count:
         kept = Ragged.join([kept, draw(np.full(count - len(kept), label))])

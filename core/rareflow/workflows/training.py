@@ -24,7 +24,7 @@ class TrainedDetector:
     view: View
     sessions: dict[str, int]
     thresholds: dict[str, float]  # of the classes that raise alerts
-    validation: dict[str, float]  # for each pipeline tried: macro-F1 as if the classes were equally common
+    validation: dict[str, float]  # the score of each pipeline tried
 
     def lines(self) -> list[str]:
         return [
@@ -33,7 +33,7 @@ class TrainedDetector:
                 f"{name} raises an alert above a confidence of {value:.3f}."
                 for name, value in self.thresholds.items()
             ),
-            "Cross-validated macro-F1, as if the classes were equally common:",
+            "Cross-validated macro-F1 of each pipeline, with extra weight on small classes:",
             *(
                 f"  {score:.3f}  {title}"
                 for title, score in sorted(self.validation.items(), key=lambda each: -each[1])

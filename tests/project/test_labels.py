@@ -75,6 +75,12 @@ def test_a_sheet_of_files_as_people_save_it(office, labels, text):
     assert labels(sheet(office, text)) == ["a", "a", "b", "b", "b"]
 
 
+def test_a_sheet_spells_a_label_as_the_project_does(office, labels):
+    assert (
+        labels(sheet(office, "file,label\nmonday,MAIL\0\ntuesday,\uff57eb\n")) == ["mail"] * 2 + ["web"] * 3
+    )
+
+
 def test_a_sheet_of_connections_tells_them_apart_by_time(office, labels):
     edit = sheet(
         office,
@@ -91,6 +97,7 @@ def test_a_sheet_of_connections_tells_them_apart_by_time(office, labels):
     ("text", "cause"),
     [
         ("name,kind\nmonday.pcap,a\n", "needs a header"),
+        ("file,label\nmonday.pcap,\n", "No row of labels.csv has a label"),
         ("file,label\nfriday.pcap,a\n", "No row of labels.csv matches"),
         ("file,label\nmonday.pcap,a\nmonday,b\n", "lines 2 and 3 give one session two labels"),
         ("file,label\nmonday.pcap,a,b\n", "line 2: there are more cells"),

@@ -37,6 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
     # Loading numba or torch makes a great many lasting objects, which the collector would keep visiting.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = app(arguments, prog_name="rareflow", standalone_mode=False)
         sys.stdout.flush()

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -43,14 +44,16 @@ class SheetMatch:
 
 def match_sheet(table: SessionTable, path: Path) -> SheetMatch:
     rows = _read_rows(path)
+    if not rows:
+        raise RareflowError(f"No row of {path.name} has a label.")
     finders = _finders(table, rows)
     labels: dict[int, tuple[str, int]] = {}
-    spellings = {name.casefold(): name for name in table.classes}
+    spellings = {_folded(name): name for name in table.classes}
     unmatched = []
     for line, row in rows.items():
         try:
             label = clean_label(row["label"])
-            label = label if label in table.classes else spellings.setdefault(label.casefold(), label)
+            label = label if label in table.classes else spellings.setdefault(_folded(label), label)
             found = [ids for finder in finders if (ids := finder(row)) is not None]
             if not found:
                 raise RareflowError("The row names neither a file nor a connection.")
@@ -70,6 +73,10 @@ def match_sheet(table: SessionTable, path: Path) -> SheetMatch:
         hint = " Times without an offset are read as UTC." if any("time" in r for r in rows.values()) else ""
         raise RareflowError(f"No row of {path.name} matches a session of this project.{hint}")
     return SheetMatch({session: label for session, (label, _) in labels.items()}, unmatched)
+
+
+def _folded(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold()
 
 
 def read_text(path: Path) -> str:

@@ -26,9 +26,9 @@ class LabelEdit:
 
 
 def clean_label(name: str) -> str:
-    if not name.strip():
+    if not (words := name.replace("\0", " ").split()):
         raise RareflowError("A label cannot be empty.")
-    return " ".join(name.split())
+    return " ".join(words)
 
 
 def file_label(path: Path) -> str:

@@ -8,7 +8,7 @@ from rareflow_app.widgets import BLUE, GREY, Table, column, pane, plot, splitter
 
 _GUIDE = (
     "Real sessions' figures are in brackets. An AUC of 0.5 means that a forest cannot tell the two apart. "
-    "Samples made for training are unlike real ones on purpose. No sample is anonymous."
+    "Samples made for training may be unlike real ones on purpose. No sample is anonymous."
 )
 
 

@@ -4,6 +4,7 @@ from random import Random
 
 import numpy as np
 import pytest
+import torch
 
 from rareflow import Task
 from rareflow.evaluation.realism import Closeness
@@ -11,6 +12,7 @@ from rareflow.generators import GENERATORS
 from rareflow.generators.base import deal_members
 from rareflow.generators.borrowing import borrowed, fit_critic
 from tests.building import downloads, uploads
+from tests.conftest import QUICK
 from tests.generators.examples import examples, lengths_of
 
 RNG = Random(0)
@@ -55,6 +57,15 @@ def test_stored_weights_give_the_same_samples(diffusion):
         {name: array.copy() for name, array in diffusion.weights.items()}, diffusion.settings
     )
     assert sample(again, 1, 30, 1).values.tolist() == sample(diffusion, 1, 30, 1).values.tolist()
+
+
+def test_diffusion_runs_in_the_mixed_precision_that_a_gpu_uses(monkeypatch):
+    for module in ("learning.training", "generators.session_diffusion.model"):
+        monkeypatch.setattr(
+            f"rareflow.{module}.mixed_precision", lambda _: torch.autocast("cpu", torch.bfloat16)
+        )
+    generator = fitted("session-diffusion", **QUICK)
+    assert [len(sample(generator, 0, 9, variety)) for variety in (0, 1)] == [9, 9]
 
 
 def test_markov_recombines_real_transitions():

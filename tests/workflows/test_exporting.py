@@ -7,6 +7,7 @@ from pyarrow.parquet import read_table
 
 import rareflow
 from rareflow.workflows.browsing import synthetic_sessions
+from tests.building import conversation, pcap
 from tests.conftest import QUICK
 
 
@@ -88,3 +89,12 @@ def test_a_label_is_never_a_formula(project):
 def test_a_bad_name_says_why(generated, name, cause):
     with pytest.raises(rareflow.RareflowError, match=cause):
         rareflow.export(generated, generated / name)
+
+
+@pytest.mark.parametrize("write", [rareflow.export, rareflow.train])
+def test_an_imported_capture_is_never_overwritten(generated, write):
+    (path := generated / "real.pcap").write_bytes(pcap(conversation()))
+    rareflow.import_captures(generated, path)
+    with pytest.raises(rareflow.RareflowError, match="one of the project's captures"):
+        write(generated, path)
+    assert path.read_bytes() == pcap(conversation())

@@ -10,7 +10,7 @@ from rareflow.generators.base import Generator
 from rareflow.learning.method import Weights
 from rareflow.task import Task
 
-_PER_CLASS = 5000
+_PER_CLASS = 2000
 
 
 def remember(training: Examples, rng: np.random.Generator) -> Weights:

@@ -1,7 +1,7 @@
 """Imported captures, and the batches of sessions read from them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from rareflow.capture.model import PACKET, RECORD, Reading, Tally
+from rareflow.errors import RareflowError
 from rareflow.features.ragged import Array, Ragged
 from rareflow.project.store import Project
 
@@ -41,6 +42,13 @@ def known_as(project: Project, sha256: str, path: Path) -> str | None:
     if row and not Path(row[0]).exists():
         project.db.execute("update captures set path = ? where sha256 = ?", [_as_text(path), sha256])
     return row[0] if row else None
+
+
+def refuse_to_overwrite(captures: Iterable[Capture], path: Path) -> None:
+    if path.exists() and any(Path(each.path).resolve() == path.resolve() for each in captures):
+        raise RareflowError(
+            f"{path} is one of the project's captures, which are never changed: pick another name."
+        )
 
 
 def add_capture(project: Project, path: Path, sha256: str, label: str | None, reading: Reading) -> None:

@@ -23,6 +23,7 @@ from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import MAX_STEPS
 from rareflow.features.statistics import STATISTICS, five_statistics
 from rareflow.files import replacing, spreadsheet_text
+from rareflow.project.captures import refuse_to_overwrite
 from rareflow.project.store import AnyPath, open_project
 from rareflow.project.synthetic import StoredSamples, SyntheticSet, newest_set, read_samples
 from rareflow.project.table import load_table
@@ -44,7 +45,9 @@ def export(project: AnyPath, path: AnyPath, *, task: Task | None = None) -> Synt
     if write is None:
         raise RareflowError(f"Cannot export to {path.name}: end the name in one of {', '.join(FORMATS)}.")
     with open_project(project) as opened:
-        made = newest_set(opened, load_table(opened))
+        table = load_table(opened)
+        made = newest_set(opened, table)
+        refuse_to_overwrite(table.captures, path)
 
         def batches() -> Iterator[StoredSamples]:
             done, total = 0, sum(made.counts.values())

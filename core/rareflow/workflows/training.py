@@ -9,6 +9,7 @@ import numpy as np
 from rareflow.errors import RareflowError
 from rareflow.features.sequences import View, are_rare
 from rareflow.learning.method import check_seed
+from rareflow.project.captures import refuse_to_overwrite
 from rareflow.project.examples import default_view, load_examples, named_classes, usable_sessions
 from rareflow.project.split import split_sessions
 from rareflow.project.store import AnyPath, open_project
@@ -66,6 +67,7 @@ def train(
     with open_project(project) as opened:
         task.report("Loading sessions", 0)
         table = load_table(opened)
+        refuse_to_overwrite(table.captures, path)
         view = view or default_view(table)
         examples = load_examples(opened, table, view, split_sessions(table, usable_sessions(table, view)))
     rare = are_rare(examples.class_counts)

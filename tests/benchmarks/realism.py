@@ -84,12 +84,14 @@ def measure(trial, mostly):
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--mostly", help="a Python that has mostlyai-engine")
+    parser.add_argument("--mostly-seeds", type=int, nargs="+", default=range(5), help="it is slow")
     options = parser.parse_args()
     for corpus in options.corpora:
         figures = defaultdict(list)
         for trial in trials(corpus, options.seeds):
-            for name, values in measure(trial, options.mostly):
+            for name, values in measure(trial, trial.seed in options.mostly_seeds and options.mostly):
                 figures[name].append(values)
+                print(corpus.name, trial.seed, name, np.round(values, 3), file=sys.stderr, flush=True)
         formats = ("{:.3f}", "{:.3f}", "{:.1%}", "{:.3f}", "{:.2f}", "{:.1f}")
         print_table(
             [corpus.name, "AUC", "AUC, random draw", "copies", "median distance", "mean distance", "seconds"],

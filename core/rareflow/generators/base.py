@@ -41,7 +41,15 @@ class Generator(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, training: Examples, validation: Examples, settings: Any, seed: int, task: Task) -> Self:
+    def fit(
+        cls,
+        training: Examples,
+        validation: Examples,
+        settings: Any,
+        seed: int,
+        task: Task,
+        purpose: Purpose = "training",
+    ) -> Self:
         """Learn from `training`. `validation` may only guide choices, such as when to stop."""
 
     @abstractmethod

@@ -1,12 +1,12 @@
 """Training sessions among a generator's weights, for the methods that start from real ones."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from rareflow.features.ragged import Ragged
 from rareflow.features.sequences import Examples, pack_steps, unpack_steps
-from rareflow.generators.base import Generator
+from rareflow.generators.base import Generator, Purpose
 from rareflow.learning.method import Weights
 from rareflow.task import Task
 
@@ -20,11 +20,19 @@ def remember(training: Examples, rng: np.random.Generator) -> Weights:
 
 
 class Remembering(Generator):
-    def __init__(self, weights: Weights, settings: object) -> None:
+    def __init__(self, weights: Weights, settings: Any) -> None:
         super().__init__(weights, settings)
         self.real: Ragged = unpack_steps(weights)
         self.labels = weights["labels"]
 
     @classmethod
-    def fit(cls, training: Examples, validation: Examples, settings: object, seed: int, task: Task) -> Self:
+    def fit(
+        cls,
+        training: Examples,
+        validation: Examples,
+        settings: Any,
+        seed: int,
+        task: Task,
+        purpose: Purpose = "training",
+    ) -> Self:
         return cls(remember(training, np.random.default_rng(seed)), settings)

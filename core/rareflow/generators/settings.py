@@ -5,7 +5,7 @@ from rareflow.learning.method import setting
 
 @dataclass(frozen=True)
 class DiffusionSettings:
-    training_steps: int = setting(300, "Most training steps; validation may stop it sooner", 1, 1_000_000)
+    training_steps: int = setting(300, "Most training steps; realism takes twice as many", 1, 1_000_000)
     batch_steps: int = setting(1536, "Records or packets in a training batch", 256, 1_000_000)
     learning_rate: float = setting(0.006, "Peak learning rate", 0.00001, 1.0)
     width: int = setting(64, "Channels of the network", 8, 2048)

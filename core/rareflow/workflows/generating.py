@@ -105,7 +105,7 @@ def generate(
                 entry.load(), configured, known, amounts > 0, per_class, seed, task.part(0.02, start)
             )
             amounts = amounts if per_class else top_up(plan.training, amounts > 0, multiple)
-        generator = entry.load().fit(training, validation, configured, seed, task.part(start, 0.85))
+        generator = entry.load().fit(training, validation, configured, seed, task.part(start, 0.85), purpose)
         recipe = synthetic.Recipe(method, asdict(configured), seed, plan.view, purpose, variety)
         ids = plan.split.sessions[plan.split.parts == TRAINING]
         batches = _with_nearest(generator.batches(amounts, variety, seed, task.part(0.85, 1)), training, ids)

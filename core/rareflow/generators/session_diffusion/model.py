@@ -8,7 +8,7 @@ import torch
 
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import Examples
-from rareflow.generators.base import deal_members, draw_members
+from rareflow.generators.base import Purpose, deal_members, draw_members
 from rareflow.generators.borrowing import borrowed, fit_critic
 from rareflow.generators.memory import Remembering, remember
 from rareflow.generators.repair import repaired
@@ -40,8 +40,14 @@ class SessionDiffusion(Remembering):
             self._network.load_state_dict({name: torch.tensor(array) for name, array in state.items()})
 
     @classmethod
-    def fit(  # type: ignore[override]
-        cls, training: Examples, validation: Examples, settings: DiffusionSettings, seed: int, task: Task
+    def fit(
+        cls,
+        training: Examples,
+        validation: Examples,
+        settings: DiffusionSettings,
+        seed: int,
+        task: Task,
+        purpose: Purpose = "training",
     ) -> Self:
         rng, logs = np.random.default_rng(seed), np.log1p(training.statistics)
         weights = {
@@ -52,9 +58,11 @@ class SessionDiffusion(Remembering):
         }
         with seeded(seed):
             model = cls(weights, settings)
-            held_out = _Batches(model, validation, rng) if len(validation) else None
+            # Samples go on getting more real long after the validation loss has turned.
+            thorough = purpose == "realism"
+            held_out = _Batches(model, validation, rng) if len(validation) and not thorough else None
             checks = [held_out() for _ in range(_VALIDATION_BATCHES)] if held_out else []
-            plan = Plan(settings.training_steps, settings.learning_rate)
+            plan = Plan(settings.training_steps * (2 if thorough else 1), settings.learning_rate)
             train(model._network, _Batches(model, training, rng), checks, plan, task)
         weights |= prefixed("network.", {k: v.cpu().numpy() for k, v in model._network.state_dict().items()})
         return model

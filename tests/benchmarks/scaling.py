@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+import sys
 import tempfile
 from pathlib import Path
 
@@ -28,13 +29,15 @@ def measure(folder, captures, records):
         ("import", "import", project, folder / "in"),
         ("generate, for training", "generate", project),
         ("evaluate", "evaluate", project),
-        ("generate 4,000, for realism", "generate", project, "--purpose=realism", "--per-class=2000"),
-        ("generate 40,000, for realism", "generate", project, "--purpose=realism", "--per-class=20000"),
-        ("export 40,000 to .pcapng", "export", project, folder / "out.pcapng"),
-        ("export 40,000 to .parquet", "export", project, folder / "out.parquet"),
+        ("generate 1,000, for realism", "generate", project, "--purpose=realism", "--per-class=500"),
+        ("generate 10,000, for realism", "generate", project, "--purpose=realism", "--per-class=5000"),
+        ("export 10,000 to .pcapng", "export", project, folder / "out.pcapng"),
+        ("export 10,000 to .parquet", "export", project, folder / "out.parquet"),
         ("train", "train", project, folder / "detector"),
     ):
-        yield title, "{:.1f} s, {:.0f} MB".format(*run([RAREFLOW, *arguments]))
+        figures = "{:.1f} s, {:.0f} MB".format(*run([RAREFLOW, *arguments]))
+        print(f"{folder.name}, {title}: {figures}", file=sys.stderr)
+        yield title, figures
 
 
 def detect_beside_import(scratch, detector, capture):

@@ -6,7 +6,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -67,7 +67,9 @@ def test_a_kill_during_import_keeps_the_finished_captures(large, tmp_path):
 @pytest.mark.parametrize("written", [0, 1, 2**20, 3 * 2**20])
 def test_a_kill_in_the_middle_of_a_write(large, tmp_path, written):
     def size():
-        return sum(file.stat().st_size for file in tmp_path.glob("*.sqlite*") if file.exists())
+        with suppress(FileNotFoundError):  # a journal may vanish between the listing and the question
+            return sum(file.stat().st_size for file in tmp_path.glob("*.sqlite*"))
+        return 0
 
     with command("import", tmp_path, large) as process:
         while process.poll() is None and not (any(tmp_path.iterdir()) and size() >= written):

@@ -3,7 +3,7 @@
 import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
-from rareflow.evaluation.results import CURVE_SHARES, Audit
+from rareflow.evaluation.results import CURVE_SHARES, Audit, steepest
 from rareflow_app.widgets import BLUE, GREY, Table, column, pane, plot, splitter, text
 
 _GUIDE = (
@@ -38,7 +38,7 @@ class AuditPanel(QWidget):
             (self.split, audit.split_table()),
         ):
             table.show_rows(list(map(str, header)), rows)
-        self.split.selectRow(list(audit.classes).index(audit.steepest))
+        self.split.selectRow(list(audit.classes).index(steepest(audit.classes)))
 
     def _show_curve(self, index: int) -> None:
         chosen = list(self._audit.classes)[index]

@@ -28,6 +28,7 @@ from rareflow.capture.model import (
 )
 from rareflow.capture.source import Source, map_file, spool
 from rareflow.capture.stream import PIECE
+from rareflow.capture.writing import PCAP
 from rareflow.errors import CaptureError
 from rareflow.task import Task
 
@@ -44,15 +45,8 @@ _REFUSALS = {
     ),
     scan.SESSION_TOO_LONG: f"passes the limit of {limits.PACKETS_PER_SESSION:,} packets in one session",
 }
-_ONE_DATAGRAM = Source(
-    np.frombuffer(
-        struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 65_535, cursor.RAW_IP - cursor.LINK)
-        + struct.pack("<8xII", 28, 28)
-        + struct.pack(">BxH5xB18x", 0x45, 28, UDP),
-        np.uint8,
-    ),
-    sha256="",
-)
+_DATAGRAM = struct.pack(">12xHBxH5xB18x", cursor.IPV4, 0x45, 28, UDP)
+_ONE_DATAGRAM = Source(np.frombuffer(PCAP.header + PCAP.frame(0, _DATAGRAM, ""), np.uint8), sha256="")
 
 
 class Reader:

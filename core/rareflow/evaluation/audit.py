@@ -9,7 +9,7 @@ from rareflow.classifiers.settings import ForestSettings
 from rareflow.evaluation.folds import folds, scaled_down
 from rareflow.evaluation.metrics import class_totals, confusion, f1
 from rareflow.evaluation.realism import Closeness, realism
-from rareflow.evaluation.results import CURVE_SHARES, Audit, ClassAudit
+from rareflow.evaluation.results import CURVE_SHARES, Audit, ClassAudit, steepest
 from rareflow.features.distances import sequence_keys
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import Examples
@@ -77,7 +77,7 @@ def _ambiguous_shares(examples: Examples) -> Array:
 
 
 def _findings(classes: dict[str, ClassAudit]) -> list[str]:
-    name = Audit(classes, []).steepest
+    name = steepest(classes)
     gain = classes[name].last_gain
     findings = [
         f"Capture more of {name}: its F1 rose most, by {gain:.2f}, from half of the sessions to all."

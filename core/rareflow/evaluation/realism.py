@@ -12,6 +12,7 @@ from rareflow.features.ragged import Array, Ragged
 from rareflow.features.summary import FIRST_STEPS, length_summary
 
 MIN_SESSIONS = 5  # on each side, for the AUC
+_TREES = 30
 
 
 class Closeness:
@@ -28,7 +29,7 @@ class Closeness:
 
 
 def realism(
-    synthetic: Ragged, training: Ragged, held_out: Ragged, closeness: Closeness, seed: int, trees: int = 30
+    synthetic: Ragged, training: Ragged, held_out: Ragged, closeness: Closeness, seed: int
 ) -> dict[str, Figure]:
     """The three sets should be of one size, and have the same class shares."""
     made, trained, tested = (
@@ -41,7 +42,7 @@ def realism(
     }
     if len(held_out) >= MIN_SESSIONS:
         figures["auc"] = Figure(
-            *(detection_auc(each, held_out, seed, trees) for each in (synthetic, training))
+            *(detection_auc(each, held_out, seed, _TREES) for each in (synthetic, training))
         )
     figures["copies"] = Figure(*map(closeness.copies, (synthetic, held_out)))
     figures["distance"] = Figure(

@@ -66,6 +66,11 @@ class ClassAudit:
         return self.learning_curve[-1] - self.learning_curve[-2]
 
 
+def steepest(classes: dict[str, ClassAudit]) -> str:
+    """The class whose F1 rose most at the end of its learning curve."""
+    return max(classes, key=lambda name: classes[name].last_gain)
+
+
 @dataclass(frozen=True)
 class Audit:
     classes: dict[str, ClassAudit]
@@ -80,11 +85,6 @@ class Audit:
             for name, each in data["classes"].items()
         }
         return cls(classes, data["findings"])
-
-    @property
-    def steepest(self) -> str:
-        """The class whose F1 rose most at the end of its learning curve."""
-        return max(self.classes, key=lambda name: self.classes[name].last_gain)
 
     def realism_table(self) -> list[tuple[object, ...]]:
         """A header, and a row for each generated class. Real sessions' figures are in brackets."""

@@ -44,9 +44,7 @@ def session_frames(steps: Ragged, first: int, noise: Noise) -> Iterator[tuple[Ar
 
 def _tcp_connections(steps: Ragged, times: Array, directions: Array) -> Ragged:
     """A handshake; each flight of records in segments, acknowledged unless it is answered; and a close."""
-    opens = (steps.positions == 0) | (directions != np.roll(directions, 1)) | (times != np.roll(times, 1))
-    sizes = np.bincount(np.cumsum(opens) - 1, payload_sizes(steps.values) + RECORD_HEADER).astype(np.int64)
-    flights = Ragged(sizes, steps.sums(opens).astype(np.int64))
+    flights, opens = steps.runs(payload_sizes(steps.values) + RECORD_HEADER, directions, times)
     times, directions, owners = times[opens], directions[opens], flights.owners
     round_trip = np.full(len(steps), _LONGEST_ROUND_TRIP)  # as long as the server took to answer the hello
     np.minimum.at(round_trip, owners[directions < 0], times[directions < 0])
@@ -54,9 +52,9 @@ def _tcp_connections(steps: Ragged, times: Array, directions: Array) -> Ragged:
     last = flights.starts + flights.counts - 1
     unanswered = (directions == np.roll(directions, -1)) & (flights.positions < flights.counts[owners] - 1)
 
-    segments = -(-sizes // SEGMENT_BYTES)
+    segments = -(-flights.values // SEGMENT_BYTES)
     slots = Ragged(np.empty((segments + unanswered).sum(), bool), segments + unanswered)
-    left = sizes[slots.owners] - SEGMENT_BYTES * slots.positions
+    left = flights.values[slots.owners] - SEGMENT_BYTES * slots.positions
     data = _packets(
         times[slots.owners],
         directions[slots.owners] * np.where(left > 0, 1, -1),

@@ -29,8 +29,7 @@ def session_profile(steps: Ragged, telling: Array) -> Array:
     for chosen, width in ((~data & sent, 4), (~data & ~sent, 6), (data & sent, 8), (data & ~sent, 8)):
         part = sequences.where(chosen)
         sizes.append(part.padded(part.values, width))
-    turns = (steps.positions == 0) | (sent != np.roll(sent, 1))
-    bursts = Ragged(np.bincount(np.cumsum(turns) - 1, lengths), steps.sums(turns).astype(np.int64))
+    bursts, _ = steps.runs(lengths, sent)
     sizes += [bursts.padded(bursts.values, _BURSTS), bursts.counts]
     ends = steps.starts + steps.counts
     sizes += [lengths[np.maximum(ends - back, steps.starts)] for back in range(1, _LAST + 1)]

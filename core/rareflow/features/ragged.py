@@ -64,6 +64,12 @@ class Ragged:
         """The whole numbers `values`, once for each sequence that has them, and those sequences."""
         return np.divmod(np.unique(values.astype(np.int64) * len(self) + self.owners), len(self))
 
+    def runs(self, values: Array, *keys: Array) -> tuple["Ragged", Array]:
+        """The total of `values` in each run over which no key changes, and a mask of where runs start."""
+        opens = np.any([self.positions == 0, *(key != np.roll(key, 1) for key in keys)], axis=0)
+        totals = np.bincount(np.cumsum(opens) - 1, values).astype(np.int64)
+        return Ragged(totals, self.sums(opens).astype(np.int64)), opens
+
     def sums(self, values: Array) -> Array:
         """Each sequence's total of `values`, which has an entry for each value here."""
         return np.bincount(self.owners, values, len(self))

@@ -46,7 +46,9 @@ def usable_sessions(table: SessionTable, view: View) -> Array:
 def named_classes(classes: Sequence[str], names: Collection[str]) -> Array:
     """A mask of the classes that are named."""
     if unknown := sorted(set(names) - set(classes)):
-        raise RareflowError(f"There is no class '{unknown[0]}'. The classes are: {', '.join(classes)}.")
+        raise RareflowError(
+            f"There is no class '{unknown[0]}'. The classes are: {', '.join(classes) or 'none'}."
+        )
     return np.array([name in names for name in classes])
 
 

@@ -29,12 +29,10 @@ from rareflow.project.synthetic import StoredSamples, SyntheticSet, newest_set, 
 from rareflow.project.table import load_table
 from rareflow.task import Task
 
-Batches = Callable[[], Iterator[StoredSamples]]
+Batches = Iterator[StoredSamples]
 Columns = dict[str, Array | Ragged]
-_CAPTURE_START, _SPACING = (
-    946_684_800 * 10**6,
-    100_000,
-)  # in microseconds: the year 2000, and between sessions
+_CAPTURE_START = 946_684_800 * 10**6  # the year 2000, in microseconds
+_SPACING = 100_000  # between the starts of two sessions
 _CAPTURE_BYTES = 2**26  # of frames that are sorted by time together
 
 
@@ -49,7 +47,7 @@ def export(project: AnyPath, path: AnyPath, *, task: Task | None = None) -> Synt
         made = newest_set(opened, table)
         refuse_to_overwrite(table.captures, path)
 
-        def batches() -> Iterator[StoredSamples]:
+        def reported() -> Batches:
             done, total = 0, sum(made.counts.values())
             for batch in read_samples(opened, made.id):
                 progress.report(f"Writing {path.name}", done / total)
@@ -57,7 +55,7 @@ def export(project: AnyPath, path: AnyPath, *, task: Task | None = None) -> Synt
                 yield batch
 
         with replacing(path) as file:
-            write(file, made, batches)
+            write(file, made, reported())
     return made
 
 
@@ -74,7 +72,7 @@ def _write_capture(container: Container, file: IO[bytes], made: SyntheticSet, ba
         return end
 
     file.write(container.header)
-    for batch in batches():
+    for batch in batches:
         for label, (packets, frames) in zip(
             batch.labels, session_frames(batch.steps, done, noise), strict=True
         ):
@@ -108,7 +106,7 @@ def _write_csv(file: IO[bytes], made: SyntheticSet, batches: Batches) -> None:
     """Sequences are JSON lists, which no spreadsheet takes for a formula."""
     text = io.TextIOWrapper(file, "utf-8", newline="")
     writer = csv.writer(text)
-    for index, batch in enumerate(batches()):
+    for index, batch in enumerate(batches):
         cells = {name: [each.tolist() for each in column] for name, column in _columns(made, batch).items()}
         cells |= {
             "label": list(map(spreadsheet_text, cells["label"])),
@@ -134,7 +132,7 @@ def _write_parquet(file: IO[bytes], made: SyntheticSet, batches: Batches) -> Non
             }
         )
 
-    tables = map(table, batches())
+    tables = map(table, batches)
     first = next(tables)
     with ParquetWriter(file, first.schema) as writer:
         for each in chain([first], tables):
@@ -145,7 +143,7 @@ def _write_npz(file: IO[bytes], made: SyntheticSet, batches: Batches) -> None:
     """An archive takes one member at a time, so each column waits in a file of its own."""
     with ExitStack() as stack, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         members: dict[str, IO[bytes]] = {}
-        for batch in batches():
+        for batch in batches:
             for name, column in _columns(made, batch).items():
                 part = column.padded(column.values, MAX_STEPS) if isinstance(column, Ragged) else column
                 if name not in members:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rareflow.errors import RareflowError
 from rareflow.features.ragged import Array
+from rareflow.project.examples import named_classes
 from rareflow.project.filters import select
 from rareflow.project.label_sheet import match_sheet
 from rareflow.project.labels import (
@@ -105,11 +106,7 @@ def label_by_file(project: AnyPath) -> LabelEdit:
 def rename_label(project: AnyPath, old: str, new: str) -> LabelEdit:
     """Renaming a class to another's name merges the two."""
     table = _table(project)
-    if old not in table.classes:
-        raise RareflowError(
-            f"There is no class '{old}'. The classes are: {', '.join(table.classes) or 'none'}."
-        )
-    ids = np.flatnonzero(table.labels == table.classes.index(old))
+    ids = np.flatnonzero(table.labels == named_classes(table.classes, [old]).argmax())
     return _edit(f"{old} -> {new}", ids, np.zeros(len(ids), int), [new])
 
 

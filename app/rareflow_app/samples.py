@@ -19,7 +19,8 @@ class SamplesPanel(QStackedWidget):
     def __init__(self, state: ProjectState, commands: Commands) -> None:
         super().__init__()
         self._state, self._worker, self._painter = state, Worker(self), Worker(self)
-        self._worker.failed.connect(lambda message: state.said.emit(message, "error"))
+        for worker in (self._worker, self._painter):
+            worker.failed.connect(lambda message: state.said.emit(message, "error"))
         self.summary, self.table = text(), Table("Synthetic sessions", self._show_sample)
         self.plot, self.gasf, self.payload, self._page = (
             SequencePlot(),

@@ -14,6 +14,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 QUICK = {"training_steps": 30, "batch_steps": 256, "width": 16, "depth": 1, "sampling_steps": 3}
+TINY = {"training_steps": 2, "batch_size": 2, "width": 8}  # for any generator of images
+TINY_DIFFUSION = TINY | {"patch": 16, "sampling_steps": 2}
 
 
 @pytest.fixture(autouse=True)
@@ -58,3 +60,24 @@ def _generated(captures, tmp_path_factory):
 def generated(_generated, tmp_path):
     """A project with a synthetic set."""
     return shutil.copytree(_generated, tmp_path / "generated")
+
+
+@pytest.fixture(scope="session")
+def _painted(captures, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("painted")
+    rareflow.import_captures(folder, captures)
+    rareflow.generate(folder, method="tcdm", per_class=6, settings=TINY_DIFFUSION)
+    return folder
+
+
+@pytest.fixture
+def painted(_painted, tmp_path):
+    """A project with a synthetic set of images."""
+    return shutil.copytree(_painted, tmp_path / "painted")
+
+
+@pytest.fixture(scope="session")
+def inception_weights():
+    from huggingface_hub import hf_hub_download
+
+    return hf_hub_download("timm/inception_v3.tv_in1k", "model.safetensors")

@@ -1,5 +1,6 @@
 """What menus, buttons and drops ask for: each picks its inputs, starts a workflow and reports on it."""
 
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,13 @@ from platformdirs import user_documents_path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from rareflow.classifiers import DEFAULT_CLASSIFIER
+from rareflow.learning.method import Value
 from rareflow.project.store import is_project, open_project
 from rareflow.task import Task
 from rareflow.workflows.demo import demo_captures, demo_folder
 from rareflow.workflows.evaluating import evaluate
+from rareflow.workflows.experimenting import experiment
 from rareflow.workflows.exporting import FORMATS, export
 from rareflow.workflows.generating import GenerationPlan, generate, plan_generation
 from rareflow.workflows.importing import ImportSummary, import_captures
@@ -29,6 +33,7 @@ class Commands(QObject):
         super().__init__(window)
         self._window, self._state = window, state
         self._target: Path | None = None
+        self.classifier = DEFAULT_CLASSIFIER
         state.jobs.busy_changed.connect(self._show_imported)
 
     def open(self, folder: Path) -> None:
@@ -107,7 +112,7 @@ class Commands(QObject):
         folder = self._state.folder
 
         def ask(plan: GenerationPlan) -> None:
-            wizard = GenerationWizard(self._window, plan)
+            wizard = GenerationWizard(self._window, folder, plan)
             wizard.accepted.connect(lambda: self._generate(folder, wizard.choices(), wizard.evaluates))
             wizard.open()
 
@@ -129,8 +134,12 @@ class Commands(QObject):
             self._state.reload()
             self.evaluated.emit()
 
-        folder = self._state.folder
-        self._state.start("Evaluating", lambda task: run_isolated(evaluate, folder, task=task), done)
+        work = partial(run_isolated, evaluate, self._state.folder, classifier=self.classifier)
+        self._state.start("Evaluating", lambda task: work(task=task), done)
+
+    def experiment(self, name: str, settings: dict[str, Value], weights: Path | None) -> None:
+        work = partial(run_isolated, experiment, self._state.folder, name, settings=settings, weights=weights)
+        self._state.start("Starting", lambda task: work(task=task), lambda _: self._state.reload())
 
     def export(self) -> None:
         folder = self._state.folder

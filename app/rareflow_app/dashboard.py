@@ -1,11 +1,13 @@
 """The evaluation dashboard: the verdict first, then what it rests on."""
 
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabWidget, QWidget
 
+from rareflow.classifiers import CLASSIFIERS
 from rareflow.evaluation.results import AUGMENTED, GENERATED_ONLY, TITLES, Evaluation
 from rareflow_app.audit import AuditPanel
 from rareflow_app.commands import Commands
+from rareflow_app.experiments import ExperimentsPanel
 from rareflow_app.state import ProjectState
 from rareflow_app.widgets import (
     BLUE,
@@ -18,6 +20,7 @@ from rareflow_app.widgets import (
     column,
     empty_page,
     pane,
+    row,
     splitter,
     text,
 )
@@ -32,27 +35,33 @@ class Dashboard(QStackedWidget):
         self._state = state
         self._result: Evaluation | None = None
         self.headline, self.sentence, self.notes, self._card = text(role="headline"), text(), text(), Card()
-        self._card.setLayout(column(self.headline, self.sentence, self.notes))
+        self.classifier, self.run = QComboBox(), button("Evaluate", commands.evaluate, "primary")
+        self.classifier.setAccessibleName("Classifier")
+        self.classifier.addItems(list(CLASSIFIERS))
+        self.classifier.currentTextChanged.connect(lambda name: setattr(commands, "classifier", name))
+        self.classifier.setCurrentText(commands.classifier)
+        heading = row(
+            self.headline, text("Classifier", wrap=False), self.classifier, self.run, grow=self.headline
+        )
+        self._card.setLayout(column(heading, self.sentence, self.notes))
+        self._chart_title, self.experiments = text(role="heading"), ExperimentsPanel(state, commands)
         self._chart, self.arms = BarChart(), Table("Training data compared", self._show_arm)
         self.per_class, self.matrix = Table("Scores per class"), Table("Confusion matrix")
         self._per_class_title = text(role="heading")
         matrix_title = text("Confusion matrix: true classes in rows, predictions in columns", "heading")
-        left = pane(column(text("Macro-F1 on real test sessions", "heading"), self._chart, self.arms))
+        left = pane(column(self._chart_title, self._chart, self.arms))
         right = pane(column(self._per_class_title, self.per_class, matrix_title, self.matrix))
         self.audit, self.tabs, self._page, scores = AuditPanel(), QTabWidget(), QWidget(), QWidget()
         scores.setLayout(column(splitter({left: 2, right: 3})))
         self.tabs.addTab(scores, "Scores")
         self.tabs.addTab(self.audit, "Audit")
+        self.tabs.addTab(self.experiments, "Experiments")
         self._page.setLayout(column(self._card, self.tabs, grow=self.tabs))
         self._unmade = empty_page(
             text("Generate sessions first. This page then shows whether they helped."),
             button("Generate…", commands.generate, "primary"),
         )
-        self.run = button("Evaluate", commands.evaluate, "primary")
-        self._unmeasured = empty_page(
-            text("Find out whether the generated sessions help a detector."), self.run
-        )
-        for page in (self._unmade, self._unmeasured, self._page):
+        for page in (self._unmade, self._page):
             self.addWidget(page)
         state.changed.connect(self._refresh)
 
@@ -60,9 +69,19 @@ class Dashboard(QStackedWidget):
         loaded = self._state.overview
         made, result = (loaded.synthetic_set, loaded.evaluation) if loaded else (None, None)
         self._result = result
+        self.setCurrentWidget(self._page if made and (result or not made.stale) else self._unmade)
+        newly_measured = result and not self.tabs.isTabEnabled(0)
+        for index in (0, 1):
+            self.tabs.setTabEnabled(index, bool(result))
         if not made or not result:
-            self.setCurrentWidget(self._unmeasured if made and not made.stale else self._unmade)
+            self.headline.setText("Not evaluated yet")
+            self.sentence.setText("Find out whether the generated sessions help a detector.")
+            self.notes.hide()
+            self._card.set_tone("info")
             return
+        if newly_measured:
+            self.tabs.setCurrentIndex(0)
+        self._chart_title.setText(f"Macro-F1 of {result.classifier} on real test sessions")
         verdict = result.verdict
         self.headline.setText(verdict.outcome.capitalize() + " (stale)" * made.stale)
         self.sentence.setText(verdict.sentence)
@@ -81,7 +100,6 @@ class Dashboard(QStackedWidget):
         self.audit.show_audit(result.audit)
         self.arms.fit_height()
         self.arms.selectRow(list(result.scores).index(AUGMENTED))
-        self.setCurrentWidget(self._page)
 
     def _show_arm(self, index: int) -> None:
         result = self._result
@@ -94,15 +112,15 @@ class Dashboard(QStackedWidget):
             list(zip(*columns, strict=True)),
         )
 
-        def shade(row: int, place: int) -> QColor | None:
-            count = scores.confusion[row][place - 1] if place else 0
-            colour = QColor(BLUE if row == place - 1 else ORANGE)
-            colour.setAlphaF(0.08 + 0.5 * count / max(result.sessions["test"][row], 1))
+        def shade(line: int, place: int) -> QColor | None:
+            count = scores.confusion[line][place - 1] if place else 0
+            colour = QColor(BLUE if line == place - 1 else ORANGE)
+            colour.setAlphaF(0.08 + 0.5 * count / max(result.sessions["test"][line], 1))
             return colour if count else None
 
         self.matrix.show_lazily(
             ("", *result.classes),
             len(result.classes),
-            lambda row: (result.classes[row], *scores.confusion[row]),
+            lambda line: (result.classes[line], *scores.confusion[line]),
             shade,
         )

@@ -2,8 +2,9 @@
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from rareflow.features.ragged import Array
 from rareflow.project.synthetic import StoredSamples, SyntheticSet
-from rareflow.workflows.browsing import synthetic_payload_image, synthetic_sessions
+from rareflow.workflows.browsing import synthetic_images, synthetic_sessions
 from rareflow_app.commands import Commands
 from rareflow_app.dashboard import STALE
 from rareflow_app.state import ProjectState
@@ -52,7 +53,7 @@ class SamplesPanel(QStackedWidget):
             self.setCurrentIndex(0)
 
     def _show(self, made: SyntheticSet, samples: StoredSamples) -> None:
-        self._samples, self._view, names = samples, made.recipe.view, list(made.counts)
+        self._made, self._samples, self._view, names = made, samples, made.recipe.view, list(made.counts)
         total, shown = sum(made.counts.values()), len(samples.labels)
         self.summary.setText(
             made.description
@@ -74,7 +75,15 @@ class SamplesPanel(QStackedWidget):
         self.setCurrentWidget(self._page)
 
     def _show_sample(self, index: int) -> None:
-        steps = self._samples.steps[index]
+        folder, made, labels = self._state.folder, self._made, self._samples.labels
+        steps, label = self._samples.steps[index], int(labels[index])
+        rank = index - int(labels.searchsorted(label))
+
+        def show(images: list[Array]) -> None:
+            self.gasf.show_field(images[0], len(steps), made.recipe.view)
+            self.payload.show_image(images[1])
+            for panel in (self.gasf, self.payload):
+                panel.show_as_generated(made.has_images)
+
         self.plot.show_lengths(steps["length"], self._view)
-        self.gasf.show_lengths(steps["length"], self._view)
-        self._painter.run(lambda _: synthetic_payload_image(steps), self.payload.show_image)
+        self._painter.run(lambda _: synthetic_images(folder, made, label, rank, steps), show)

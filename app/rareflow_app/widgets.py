@@ -22,12 +22,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-BLUE, ORANGE, GREEN, GREY = (
+PALETTE = (
     "#0072b2",
     "#e69f00",
     "#009e73",
-    "#999999",
-)  # Okabe and Ito's colour-blind-safe set
+    "#cc79a7",
+    "#56b4e9",
+    "#d55e00",
+)  # Okabe and Ito's: colour-blind-safe
+BLUE, ORANGE, GREEN, GREY = *PALETTE[:3], "#999999"
 Index = QModelIndex | QPersistentModelIndex
 Box = TypeVar("Box", bound=QBoxLayout)
 _ROOT = QModelIndex()
@@ -189,10 +192,12 @@ class Table(QTableView):
         for place in range(len(headers)):
             self.setColumnWidth(place, self.columnWidth(place) + 10)
 
-    def fit_height(self) -> None:
-        """Take just the room that the rows need."""
+    def fit_height(self, scrolls: bool = False) -> None:
+        """Take just the room that the rows need, and a scroll bar if it may need one."""
         rows = self.verticalHeader().length() + self.horizontalHeader().sizeHint().height()
-        self.setFixedHeight(rows + 2 * self.frameWidth())
+        self.setFixedHeight(
+            rows + 2 * self.frameWidth() + scrolls * self.horizontalScrollBar().sizeHint().height()
+        )
 
     def show_rows(self, headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         self.show_lazily(headers, len(rows), rows.__getitem__)

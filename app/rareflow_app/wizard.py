@@ -1,15 +1,19 @@
-"""The generation wizard: which classes, then which method."""
+"""The generation wizard: which classes, then which method, and for a slow one what it will take."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDoubleSpinBox,
     QFormLayout,
+    QFrame,
     QHeaderView,
     QRadioButton,
+    QScrollArea,
+    QSizePolicy,
     QSpinBox,
     QStackedWidget,
     QTreeWidget,
@@ -19,23 +23,30 @@ from PySide6.QtWidgets import (
     QWizardPage,
 )
 
-from rareflow.generators import DEFAULT_GENERATOR, GENERATORS
-from rareflow.learning.method import MAX_SEED, Setting
+from rareflow.generators import DEFAULT_GENERATOR, GENERATORS, IMAGES
+from rareflow.learning.method import MAX_SEED, PRESET
+from rareflow.workflows.estimating import Estimate, estimate
 from rareflow.workflows.generating import MAX_PER_CLASS, GenerationPlan
+from rareflow.workflows.isolated import run_isolated
+from rareflow_app.forms import SettingsForm
 from rareflow_app.widgets import column, row, text
+from rareflow_app.workers import Worker
 
 
 class GenerationWizard(QWizard):
-    def __init__(self, parent: QWidget, plan: GenerationPlan) -> None:
+    def __init__(self, parent: QWidget, folder: Path, plan: GenerationPlan) -> None:
         super().__init__(parent)
         self.classes, self.method = _ClassesPage(plan), _MethodPage()
         self.addPage(self.classes)
         self.addPage(self.method)
+        self.cost = _CostPage(folder, self.choices)
+        self.addPage(self.cost)
+        self.finished.connect(self.cost.cleanupPage)
         self.setWindowTitle("Generate sessions")
         self.setWizardStyle(QWizard.WizardStyle.ClassicStyle)
         self.setButtonText(QWizard.WizardButton.FinishButton, "Generate")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(700, 560)
+        self.resize(700, 600)
 
     @property
     def evaluates(self) -> bool:
@@ -100,7 +111,7 @@ class _MethodPage(QWizardPage):
         super().__init__()
         self.setTitle("How should they be made?")
         self.choice, self._summary, self.forms = QComboBox(), text(), QStackedWidget()
-        self.purpose = QComboBox()
+        self.purpose, self.preset = QComboBox(), QComboBox()
         self.purpose.addItem("Training: varied sessions that teach a detector most", "training")
         self.purpose.addItem("Realism: sessions that look most like the real ones", "realism")
         self.seed = QSpinBox(maximum=MAX_SEED)
@@ -111,45 +122,88 @@ class _MethodPage(QWizardPage):
         self.evaluate.setChecked(True)
         for method in GENERATORS.values():
             self.choice.addItem(method.name)
-            self.forms.addWidget(SettingsForm(method.settings))
-        self.choice.currentIndexChanged.connect(self._update)
+            self.forms.addWidget(SettingsForm(method))
         self.choice.setCurrentText(DEFAULT_GENERATOR)
-        self.advanced.toggled.connect(self.forms.setVisible)
-        self.forms.hide()
-        form = QFormLayout()
-        form.addRow("Purpose", self.purpose)
-        form.addRow("Method", self.choice)
-        form.addRow("Seed", self.seed)
-        self.setLayout(column(form, self._summary, self.evaluate, self.advanced, self.forms, None))
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.hide()
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
+        scroll.setWidget(self.forms)
+        self._rows = QFormLayout()
+        for title, field in (
+            ("Method", self.choice),
+            ("Purpose", self.purpose),
+            ("Preset", self.preset),
+            ("Seed", self.seed),
+        ):
+            self._rows.addRow(title, field)
+        layout = column(self._rows, self._summary, self.evaluate, self.advanced, scroll, grow=scroll)
+        layout.addStretch()
+        self.setLayout(layout)
+        self.choice.currentIndexChanged.connect(self._update)
+        self.preset.currentTextChanged.connect(lambda preset: self._form.reset(preset))
+        self.advanced.toggled.connect(scroll.setVisible)
         self._update()
 
-    def choices(self) -> dict[str, Any]:
+    @property
+    def _form(self) -> SettingsForm:
         form = self.forms.currentWidget()
         assert isinstance(form, SettingsForm)
+        return form
+
+    @property
+    def _makes_images(self) -> bool:
+        return GENERATORS[self.choice.currentText()].output == IMAGES
+
+    def choices(self) -> dict[str, Any]:
         return {
             "purpose": self.purpose.currentData(),
             "method": self.choice.currentText(),
             "seed": self.seed.value(),
-            "settings": form.values(),
+            "settings": self._form.values(),
         }
 
+    def nextId(self) -> int:
+        return super().nextId() if self._makes_images else -1
+
     def _update(self) -> None:
-        self._summary.setText(GENERATORS[self.choice.currentText()].summary)
+        method = GENERATORS[self.choice.currentText()]
+        presets = [each for each in method.settings if each.name == PRESET]
+        self._summary.setText(" ".join([method.summary, *(f"{each.help}." for each in presets)]))
         self.forms.setCurrentIndex(self.choice.currentIndex())
+        for form in self.forms.findChildren(SettingsForm):  # so that only this one's height counts
+            form.setSizePolicy(
+                QSizePolicy.Policy.Preferred,
+                QSizePolicy.Policy.Preferred if form is self._form else QSizePolicy.Policy.Ignored,
+            )
+        self.preset.clear()
+        self.preset.addItems([str(name) for each in presets for name in each.choices])
+        self._rows.setRowVisible(self.preset, bool(presets))
+        self._rows.setRowVisible(self.purpose, not self._makes_images)
+        self.setFinalPage(not self._makes_images)
 
 
-class SettingsForm(QWidget):
-    def __init__(self, settings: list[Setting]) -> None:
+class _CostPage(QWizardPage):
+    def __init__(self, folder: Path, choices: Callable[[], dict[str, Any]]) -> None:
         super().__init__()
-        self.fields: dict[str, Any] = {}
-        form = QFormLayout(self)
-        for name, default, explanation, low, high in settings:
-            field: Any = QSpinBox() if isinstance(default, int) else QDoubleSpinBox(decimals=5)
-            field.setRange(low, high)
-            field.setValue(default)
-            field.setStepType(QSpinBox.StepType.AdaptiveDecimalStepType)
-            form.addRow(explanation, field)
-            self.fields[name] = field
+        self.setTitle("What will it take?")
+        self._folder, self._choices, self._worker = folder, choices, Worker(self)
+        self.figures, self._known = text(), False
+        advice = text("You can stop at any time. Generating again with the same choices goes on from there.")
+        self.setLayout(column(self.figures, advice, None))
+        self._worker.failed.connect(self.figures.setText)
 
-    def values(self) -> dict[str, float]:
-        return {name: field.value() for name, field in self.fields.items()}
+    def initializePage(self) -> None:
+        folder, options, self._known = self._folder, self._choices(), False
+        self.figures.setText("Timing a few steps…")
+        self._worker.run(lambda task: run_isolated(estimate, folder, task=task, **options), self._show)
+
+    def cleanupPage(self) -> None:
+        self._worker.shut_down()
+
+    def isComplete(self) -> bool:
+        return self._known
+
+    def _show(self, result: dict[str, Any]) -> None:
+        self.figures.setText("\n".join(Estimate(**result).lines()))
+        self._known = True
+        self.completeChanged.emit()

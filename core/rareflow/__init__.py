@@ -6,7 +6,9 @@ from rareflow.task import Task
 from rareflow.workflows.browsing import overview, session_detail, sessions
 from rareflow.workflows.demo import import_demo
 from rareflow.workflows.detecting import detect, detect_to_file
+from rareflow.workflows.estimating import estimate
 from rareflow.workflows.evaluating import evaluate
+from rareflow.workflows.experimenting import experiment
 from rareflow.workflows.exporting import export
 from rareflow.workflows.generating import generate, plan_generation
 from rareflow.workflows.importing import import_captures
@@ -33,7 +35,9 @@ __all__ = [
     "apply_labels",
     "detect",
     "detect_to_file",
+    "estimate",
     "evaluate",
+    "experiment",
     "export",
     "gasf",
     "generate",

@@ -11,7 +11,7 @@ from rareflow.evaluation.remedies import fit_with_remedy
 from rareflow.evaluation.results import FREE_REMEDIES
 from rareflow.evaluation.tuning import MULTIPLES, top_up, tune
 from rareflow.features.sequences import are_rare
-from rareflow.generators import GENERATORS
+from rareflow.generators import GENERATORS, SEQUENCE_GENERATORS
 from rareflow.generators.base import Samples, draw_members
 from rareflow.generators.borrowing import borrowed, fit_critic
 from rareflow.workflows.browsing import synthetic_sessions
@@ -51,7 +51,7 @@ def predictions(trial, alerting):
 
     for remedy in FREE_REMEDIES:
         yield f"forest, {remedy}", forest_with(remedy)
-    for method in GENERATORS:
+    for method in SEQUENCE_GENERATORS:
         yield f"forest, {method}", forest_with(added=tuned_samples(method, real, seed))
     yield "forest, borrowing without diffusion", forest_with(added=borrowed_real_sessions(real, seed))
     for method in ("session-diffusion", "markov"):

@@ -11,7 +11,7 @@ import numpy as np
 import rareflow
 from rareflow.evaluation.realism import Closeness, detection_auc
 from rareflow.features.sequences import pack_steps, ranks_in_class, unpack_steps
-from rareflow.generators import GENERATORS
+from rareflow.generators import SEQUENCE_GENERATORS
 from rareflow.generators.base import Samples
 from rareflow.project.split import TRAINING
 from rareflow.workflows.browsing import synthetic_sessions
@@ -29,7 +29,9 @@ def timed(*command):
 def generated_sets(trial, training, mostly):
     """Each generator's name, its 4,096 sessions, and the seconds that its whole process took."""
     per_class, project = -(-SESSIONS // len(training.classes)), trial.project
-    for method, purpose in [(name, "realism") for name in GENERATORS] + [("session-diffusion", "training")]:
+    for method, purpose in [(name, "realism") for name in SEQUENCE_GENERATORS] + [
+        ("session-diffusion", "training")
+    ]:
         options = (
             f"--method={method}",
             f"--purpose={purpose}",

@@ -4,9 +4,10 @@ import sys
 
 import pytest
 
+import rareflow
 from rareflow.cli import main
 from tests.building import conversation, pcap
-from tests.conftest import QUICK
+from tests.conftest import QUICK, TINY_DIFFUSION
 
 QUICK_OPTIONS = [f"--{name.replace('_', '-')}={value}" for name, value in QUICK.items()]
 
@@ -21,6 +22,25 @@ def run(capsys):
         return output
 
     return run
+
+
+def test_a_preset_an_estimate_and_an_experiment(run, project):
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in TINY_DIFFUSION.items()]
+    generate = ("generate", project, "--method=tcdm", "--preset=paper", "--depth=1", "--no-sharpen", *options)
+    assert "Training: up to" in run(*generate, "--estimate").out
+    assert rareflow.overview(project).synthetic_set is None
+    assert "by tcdm (paper)" in run(*generate).err
+    settings = rareflow.overview(project).synthetic_set.recipe.settings
+    assert {
+        "sampler": "ancestral",
+        "precondition": False,
+        "sharpen": False,
+        "width": 8,
+    }.items() <= settings.items()
+    report = json.loads(run("experiment", project, "sweep", "--per-class=2", "--json").out)
+    assert [row[0] for row in report["tables"][0]["rows"]] == [0, 1, 2]
+    assert "payload_mean" in run("experiment", project, "agreement").out
+    assert "no setting 'seeds'" in run("experiment", project, "sweep", "--seeds=3", status=1).err
 
 
 def test_from_import_to_export(run, captures, tmp_path):
@@ -91,6 +111,7 @@ def test_a_server_name_cannot_steer_the_terminal(run, tmp_path):
 def test_help_import_and_the_window_start_without_torch(captures, tmp_path):
     program = f"""
 import contextlib, sys
+import rareflow
 from rareflow.cli import main
 for arguments in (["--help"], ["generate", "--help"], ["import", {str(tmp_path)!r}, {str(captures)!r}]):
     with contextlib.suppress(SystemExit):

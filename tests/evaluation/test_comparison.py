@@ -21,7 +21,7 @@ def test_what_each_remedy_trains_on(remedy, counts, distinct, balanced):
     fit_with_remedy(classifier, remedy, np.arange(13.0)[:, None], np.repeat([0, 1, 2], [9, 3, 1]))
     (features, labels), options = classifier.fit.call_args
     assert (np.bincount(labels).tolist(), len(np.unique(features))) == (counts, distinct)
-    assert options == {"balanced": balanced}
+    assert options == {"balanced": balanced, "task": None}
 
 
 def test_every_arm_is_scored_on_the_same_real_sessions_and_stored(generated):

@@ -1,9 +1,12 @@
 import numpy as np
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import convolve
 
 from rareflow import gasf, inverse_gasf, payload_image, sharpen_gasf, sharpen_payload
 from rareflow.capture.model import MAX_RECORD
+from rareflow.features.images import sharpened
 from tests.building import CLIENT, SERVER, Connection, pcap, read, record
 
 lengths = st.integers(-MAX_RECORD, MAX_RECORD) | st.sampled_from([-MAX_RECORD, 1 - MAX_RECORD, MAX_RECORD])
@@ -48,3 +51,12 @@ def test_the_payload_image_has_a_row_for_each_packet_but_retransmissions():
     assert image[4].tobytes() == record(400)[:256]
     assert image[5].tobytes() == record(9).ljust(256, b"\0")
     assert not image[:3].any() and not image[3, 5:].any() and not image[6:].any()
+
+
+@given(st.integers(0, 99), st.integers(2, 9))
+def test_sharpening_is_the_papers_kernel_with_reflected_edges(seed, side):
+    images = np.random.default_rng(seed).uniform(0, 0.4, (2, side, side))
+    expected = convolve(images, [[[0, -1, 0], [-1, 5, -1], [0, -1, 0]]], mode="mirror")
+    for stack in (images, torch.tensor(images)):
+        assert np.allclose(sharpened(stack, "payload"), expected.clip(0, 1))
+        assert np.allclose(sharpened(stack, "gasf"), np.where(np.eye(side), images, expected.clip(-1, 1)))

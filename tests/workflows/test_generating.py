@@ -1,12 +1,12 @@
-import numpy as np
 import pytest
 
 import rareflow
-from rareflow.generators import GENERATORS
+from rareflow.generators import SEQUENCE_GENERATORS
 from rareflow.project.split import TEST, TRAINING
 from rareflow.workflows.browsing import synthetic_sessions
-from tests.building import datagram, downloads, pcap, uploads, write_class
+from tests.building import datagram, downloads, pcap, write_class
 from tests.conftest import QUICK
+from tests.workflows.twins import twin_project
 
 
 def samples(project, method="session-diffusion", **options):
@@ -28,28 +28,18 @@ def test_a_number_per_class_goes_to_every_class_or_to_those_named(project):
     assert synthetic_sessions(project, made.id, 99).labels.tolist() == [0] * 7
 
 
-@pytest.mark.parametrize("method", GENERATORS)
+@pytest.mark.parametrize("method", SEQUENCE_GENERATORS)
 def test_the_seed_decides_the_samples(project, method):
     first, again, other = (samples(project, method, seed=seed) for seed in (1, 1, 2))
     assert first.tobytes() == again.tobytes() != other.tobytes()
 
 
-@pytest.mark.parametrize("method", GENERATORS)
+@pytest.mark.parametrize("method", SEQUENCE_GENERATORS)
 @pytest.mark.parametrize("purpose", ["training", "realism"])
 @pytest.mark.parametrize(("part", "same"), [(TEST, True), (TRAINING, False)])
 def test_changing_test_sessions_changes_no_sample(project, captures, tmp_path, method, purpose, part, same):
-    split = rareflow.plan_generation(project).split
-    changed = {s.capture for s, _ in rareflow.sessions(project) if split.parts[s.id] == part}
-    for name, count, sessions in (("common", 12, 4), ("rare", 10, 2)):
-        folder = write_class(tmp_path / "other" / name, count, lambda rng: [444, *uploads(rng) * 3], sessions)
-        for path in (captures / name).iterdir():
-            if str(path) not in changed:
-                (folder / path.name).write_bytes(path.read_bytes())
-    rareflow.import_captures(tmp_path / "twin", tmp_path / "other")
-    assert np.array_equal(rareflow.plan_generation(tmp_path / "twin").split.parts, split.parts)
-    ours, twins = (
-        samples(each, method, purpose=purpose, per_class=50) for each in (project, tmp_path / "twin")
-    )
+    twin = twin_project(project, captures, tmp_path, part)
+    ours, twins = (samples(each, method, purpose=purpose, per_class=50) for each in (project, twin))
     assert (ours.tobytes() == twins.tobytes()) == same
 
 
@@ -91,6 +81,9 @@ def test_without_a_rare_class_there_is_nothing_to_top_up(tmp_path):
         ({"seed": -1}, "seed must be"),
         ({"settings": {"colour": 1}}, "no setting 'colour'"),
         ({"settings": {"depth": 1.5}}, "whole number"),
+        ({"settings": {"depth": "deep"}}, "whole number"),
+        ({"method": "tcdm", "settings": {"preset": "huge"}}, "one of compact, paper"),
+        ({"method": "tcdm", "per_class": 10_000_000}, "GB free"),
     ],
 )
 def test_a_bad_option_names_its_fault(project, options, cause):

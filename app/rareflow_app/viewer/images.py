@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from rareflow.capture.model import HEAD_BYTES
-from rareflow.features.images import gasf, sharpen_gasf, sharpen_payload
+from rareflow.features.images import sharpen_gasf, sharpen_payload
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import View
 from rareflow_app.widgets import column, plot, row, text
@@ -27,6 +27,13 @@ class _ImagePanel(QWidget):
         self.setLayout(column(heading, self._plot, self.note, grow=self._plot))
         self.sharpened.toggled.connect(self._draw)
         self.whole.toggled.connect(self._draw)
+
+    def show_as_generated(self, generated: bool) -> None:
+        """A generator's own image is shown as it came: sharpened already, if its training images were."""
+        self.sharpened.setVisible(not generated)
+        if generated:
+            self.sharpened.setChecked(False)
+            self.note.hide()
 
     def _show(self, pixels: Array, filled: tuple[int, int], axes: tuple[str, str], note: str = "") -> None:
         self._pixels, self._filled = pixels, filled
@@ -50,9 +57,9 @@ class GasfPanel(_ImagePanel):
     def __init__(self) -> None:
         super().__init__("GASF", "viridis", sharpen_gasf)
 
-    def show_lengths(self, lengths: Array, view: View) -> None:
+    def show_field(self, image: Array, count: int, view: View) -> None:
         unit = "TLS record" if view == "records" else "Packet"
-        self._show(gasf(lengths), (len(lengths), len(lengths)), (unit, unit))
+        self._show(image, (count, count), (unit, unit))
 
 
 class PayloadPanel(_ImagePanel):

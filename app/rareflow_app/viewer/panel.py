@@ -4,7 +4,7 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
 from rareflow.capture.model import RECORD_TYPES
-from rareflow.features.images import payload_image
+from rareflow.features.images import gasf, payload_image
 from rareflow.features.sequences import View
 from rareflow.workflows.browsing import SessionDetail
 from rareflow.workflows.dissecting import dissect_packet
@@ -81,7 +81,7 @@ class SessionViewer(QWidget):
         self.dissection.clear()
         view: View = "packets" if session.excluded else "records"
         self.plot.show_lengths(detail.steps["length"], view)
-        self.gasf.show_lengths(detail.steps["length"], view)
+        self.gasf.show_field(gasf(detail.steps["length"]), len(detail.steps), view)
         self.payload.show_image(payload_image(detail.packets, detail.heads))
         self.tabs.show()
 

@@ -1,11 +1,11 @@
 """The classifiers. To add one, write its module and give it an entry here."""
 
-from rareflow.classifiers.base import Classifier
-from rareflow.classifiers.settings import ForestSettings
+from rareflow.classifiers.base import Classifier, SequenceClassifier
+from rareflow.classifiers.settings import ForestSettings, GraphSettings
 from rareflow.learning.method import Method, Registry
 
-CLASSIFIERS: Registry[Classifier] = Registry(
-    "classifier",
+DETECTOR_CLASSIFIERS: Registry[type[SequenceClassifier]] = Registry(
+    "classifier for detectors",
     Method(
         "forest",
         "A random forest on the first 32 lengths and each direction's count, total and largest length.",
@@ -21,6 +21,19 @@ CLASSIFIERS: Registry[Classifier] = Registry(
         "class probabilities",
         ForestSettings,
         "rareflow.classifiers.forest:ExtraTrees",
+    ),
+)
+CLASSIFIERS: Registry[type[Classifier]] = Registry(
+    "classifier",
+    *DETECTOR_CLASSIFIERS.values(),
+    Method(
+        "tfgnn",
+        "The TCDM paper's graph network, on both images and the five statistics.",
+        ("records", "packets"),
+        "class probabilities",
+        GraphSettings,
+        "rareflow.classifiers.tfgnn:Tfgnn",
+        reads_payloads=True,
     ),
 )
 DEFAULT_CLASSIFIER = "forest"

@@ -8,9 +8,9 @@ from typing import NamedTuple, get_args
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from rareflow.classifiers import CLASSIFIERS
+from rareflow.classifiers import DETECTOR_CLASSIFIERS
 from rareflow.classifiers.balance import rebalanced
-from rareflow.classifiers.base import Classifier
+from rareflow.classifiers.base import SequenceClassifier
 from rareflow.errors import RareflowError
 from rareflow.features.distances import OPENING, nearest, outlines
 from rareflow.features.ragged import Array, Ragged
@@ -48,7 +48,7 @@ class Detector:
     view: View
     classes: tuple[str, ...]
     pipeline: Pipeline
-    classifier: Classifier
+    classifier: SequenceClassifier
     boosts: Array
     thresholds: Array  # infinite for a class that raises no alert
     typical: Array  # outlines of training sessions
@@ -86,7 +86,7 @@ class Detector:
                     )
                 arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             pipeline, classes = Pipeline(*description["pipeline"]), tuple(map(str, description["classes"]))
-            method = CLASSIFIERS[pipeline.classifier]
+            method = DETECTOR_CLASSIFIERS[pipeline.classifier]
             settings, weights = method.configure(description["settings"]), unprefixed("classifier.", arrays)
             detector = cls(
                 description["view"],

@@ -4,31 +4,32 @@ from typing import Any
 
 import numpy as np
 
-from rareflow.classifiers.base import Classifier
+from rareflow.classifiers.base import SequenceClassifier
 from rareflow.classifiers.trees import tree_votes, tree_weights, trees_are_sound
 from rareflow.features.profile import session_profile, telling_lengths
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import STEP, Examples
 from rareflow.features.summary import length_summary
+from rareflow.task import Task
 
 _WORTH_THREADS = 1000  # rows
 
 
-class Forest(Classifier):
+class Forest(SequenceClassifier):
     def features(self, steps: Ragged) -> Array:
         return length_summary(steps)
 
-    def fit(self, features: Array, labels: Array, balanced: bool = False) -> None:
+    def fit(self, inputs: Array, labels: Array, balanced: bool = False, task: Task | None = None) -> None:
         forest = self._estimator().set_params(
             n_estimators=self.settings.trees,
             class_weight="balanced" if balanced else None,
             random_state=self.seed,
             n_jobs=-1 if len(labels) > _WORTH_THREADS else 1,
         )
-        self.weights = self.weights | tree_weights(forest.fit(features, labels), self.classes)
+        self.weights = self.weights | tree_weights(forest.fit(inputs, labels), self.classes)
 
-    def probabilities(self, features: Array) -> Array:
-        return tree_votes(self.weights, features)
+    def probabilities(self, inputs: Array) -> Array:
+        return tree_votes(self.weights, inputs)
 
     def is_sound(self) -> bool:
         width = self.features(Ragged.of([np.ones(1, STEP)])).shape[1]

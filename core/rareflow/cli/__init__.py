@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from rareflow.cli import captures, detectors, labels, models
+from rareflow.cli import captures, detectors, experiments, labels, models
 from rareflow.cli.output import say
 from rareflow.errors import RareflowError
 
@@ -25,6 +25,7 @@ COMMANDS = {
     "label": labels.label_command,
     "generate": models.generate_command,
     "evaluate": models.evaluate_command,
+    "experiment": experiments.experiment_command,
     "export": models.export_command,
     "train": detectors.train_command,
     "detect": detectors.detect_command,

@@ -1,6 +1,5 @@
 """`generate`, `evaluate` and `export`."""
 
-import inspect
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -9,11 +8,14 @@ from typing import Annotated, Any
 import typer
 
 from rareflow.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
+from rareflow.cli.options import given, with_settings
 from rareflow.cli.output import JsonOption, ProjectArgument, progress, say, show, show_table
 from rareflow.evaluation.results import AUGMENTED, TITLES, Evaluation
 from rareflow.features.sequences import View
 from rareflow.generators import DEFAULT_GENERATOR, GENERATORS
 from rareflow.generators.base import Purpose
+from rareflow.learning.method import Value
+from rareflow.workflows.estimating import Estimate, estimate
 from rareflow.workflows.evaluating import evaluate
 from rareflow.workflows.exporting import FORMATS, export
 from rareflow.workflows.generating import generate
@@ -22,22 +24,7 @@ ViewOption = Annotated[View | None, typer.Option(help="By default records, if ev
 SeedOption = Annotated[int, typer.Option(metavar="S", help="The same seed gives the same result.")]
 
 
-def _with_generator_settings(command: Any) -> Any:
-    """Replace a command's `**settings` with an option for each setting in the registry."""
-    options = {}
-    for method in GENERATORS.values():
-        for name, default, text, _, _ in method.settings:
-            option = typer.Option(help=f"{text} ({method.name}: {default}).")
-            annotation = Annotated[type(default) | None, option]  # type: ignore[valid-type]
-            options[name] = inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
-            )
-    *fixed, _ = inspect.signature(command).parameters.values()
-    command.__signature__ = inspect.Signature([*fixed, *options.values()])
-    return command
-
-
-@_with_generator_settings
+@with_settings(GENERATORS)
 def generate_command(
     project: ProjectArgument,
     method: Annotated[
@@ -52,23 +39,27 @@ def generate_command(
     ] = None,
     view: ViewOption = None,
     seed: SeedOption = 0,
-    **settings: float | None,
+    only_estimate: Annotated[
+        bool, typer.Option("--estimate", help="For a generator of images: only say what it would take.")
+    ] = False,
+    **settings: Value | None,
 ) -> None:
     """Train a generator, and top up the rare classes with its samples."""
-    given = {name: value for name, value in settings.items() if value is not None}
+    options: dict[str, Any] = {
+        "method": method,
+        "purpose": purpose,
+        "per_class": per_class,
+        "classes": classes or None,
+        "view": view,
+        "seed": seed,
+        "settings": given(settings),
+    }
     with progress() as task:
-        made = generate(
-            project,
-            method=method,
-            purpose=purpose,
-            per_class=per_class,
-            classes=classes or None,
-            view=view,
-            seed=seed,
-            settings=given,
-            task=task,
-        )
-    say(f"Generated {made.description}.")
+        result = (estimate if only_estimate else generate)(project, **options, task=task)
+    if isinstance(result, Estimate):
+        show(*result.lines())
+    else:
+        say(f"Generated {result.description}.")
 
 
 def evaluate_command(

@@ -6,24 +6,21 @@ import numpy as np
 
 from rareflow.classifiers.forest import Forest
 from rareflow.classifiers.settings import ForestSettings
+from rareflow.evaluation.comparison import Parts
 from rareflow.evaluation.folds import folds, scaled_down
 from rareflow.evaluation.metrics import class_totals, confusion, f1
-from rareflow.evaluation.realism import Closeness, realism
+from rareflow.evaluation.realism import Closeness, class_realism
 from rareflow.evaluation.results import CURVE_SHARES, Audit, ClassAudit, steepest
 from rareflow.features.distances import sequence_keys
 from rareflow.features.ragged import Array
-from rareflow.features.sequences import Examples
-from rareflow.generators.base import Samples
+from rareflow.features.sequences import Examples, Sessions
 from rareflow.task import Task
 
-_COMPARED = 300  # sessions of a class on each side
 _CURVE_LARGEST, _CURVE_FOLDS, _CURVE_REPEATS = 500, 3, 2
 _WORTHWHILE = 0.02  # of F1, from twice the sessions
 
 
-def audit(
-    parts: tuple[Examples, Examples, Examples], added: Samples, captures: Array, seed: int, task: Task
-) -> Audit:
+def audit(parts: Parts, added: Sessions, captures: Array, seed: int, task: Task) -> Audit:
     """`captures` has the number of independent captures of each class."""
     training, validation, test = parts
     rng, closeness, known = np.random.default_rng(seed), Closeness(training.steps), training.join(validation)
@@ -31,19 +28,15 @@ def audit(
     ambiguous, classes = _ambiguous_shares(known.join(test)), {}
     for label, name in enumerate(test.classes):
         task.report(f"Auditing {name}", 0.4 + 0.6 * label / len(test.classes))
-        sides = [
-            each.steps.take(rng.permutation(np.flatnonzero(each.labels == label)))
-            for each in (added, Samples(training.steps, training.labels), Samples(test.steps, test.labels))
-        ]
-        size = min(*map(len, sides), _COMPARED)
-        made, trained, tested = (each.take(np.arange(size)) for each in sides)
+        size, figures = class_realism(label, added, parts, closeness, rng, seed)
+        tested = test.steps.take(np.flatnonzero(test.labels == label))
         classes[name] = ClassAudit(
             captures=int(captures[label]),
-            shared_with_training=closeness.copies(sides[2]) if len(sides[2]) else 0,
+            shared_with_training=closeness.copies(tested) if len(tested) else 0,
             under_other_labels=float(ambiguous[label]),
             learning_curve=curves[:, label].tolist(),
             compared=size,
-            realism=realism(made, trained, tested, closeness, seed) if size else {},
+            realism=figures,
         )
     return Audit(classes, _findings(classes))
 

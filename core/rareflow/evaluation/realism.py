@@ -6,13 +6,16 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
+from rareflow.evaluation.comparison import Parts
 from rareflow.evaluation.results import Figure
 from rareflow.features.distances import nearest, outlines, sequence_keys
 from rareflow.features.ragged import Array, Ragged
+from rareflow.features.sequences import Sessions
 from rareflow.features.summary import FIRST_STEPS, length_summary
 
 MIN_SESSIONS = 5  # on each side, for the AUC
 _TREES = 30
+_COMPARED = 300  # sessions of a class on each side
 
 
 class Closeness:
@@ -28,6 +31,19 @@ class Closeness:
         return nearest(outlines(steps), self._outlines).distance
 
 
+def class_realism(
+    label: int, added: Sessions, parts: Parts, closeness: Closeness, rng: np.random.Generator, seed: int
+) -> tuple[int, dict[str, Figure]]:
+    """How many sessions of one class were compared on each side, and the figures."""
+    sides = [
+        each.steps.take(rng.permutation(np.flatnonzero(each.labels == label))[:_COMPARED])
+        for each in (added, parts.training, parts.test)
+    ]
+    size = min(map(len, sides))
+    made, trained, tested = (each.take(np.arange(size)) for each in sides)
+    return size, realism(made, trained, tested, closeness, seed) if size else {}
+
+
 def realism(
     synthetic: Ragged, training: Ragged, held_out: Ragged, closeness: Closeness, seed: int
 ) -> dict[str, Figure]:
@@ -37,7 +53,7 @@ def realism(
         for each in (synthetic, training, held_out)
     )
     figures = {
-        f"ks_{name}": Figure(_ks(made[name], values), _ks(trained[name], values))
+        f"ks_{name}": Figure(ks_distance(made[name], values), ks_distance(trained[name], values))
         for name, values in tested.items()
     }
     if len(held_out) >= MIN_SESSIONS:
@@ -72,6 +88,6 @@ def detection_auc(first: Ragged, second: Ragged, seed: int, trees: int) -> float
     )
 
 
-def _ks(first: Array, second: Array) -> float:
+def ks_distance(first: Array, second: Array) -> float:
     with np.errstate(divide="ignore"):  # in the p-value of a single session, which is not used
         return float(ks_2samp(first, second, method="asymp").statistic)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rareflow.classifiers import CLASSIFIERS
+from rareflow.classifiers import DETECTOR_CLASSIFIERS
 from rareflow.classifiers.balance import USUAL_STRENGTH, class_boosts, rebalanced
-from rareflow.classifiers.base import Classifier
+from rareflow.classifiers.base import SequenceClassifier
 from rareflow.classifiers.detector import Detector, Pipeline, strangeness, typical_outlines
 from rareflow.evaluation.folds import folds, scaled_down, surest, validation_score
 from rareflow.evaluation.tuning import MULTIPLES, top_up
@@ -76,7 +76,7 @@ def _cross_validate(examples: Examples, generator: str | None, seed: int, task: 
         strange.append(strangeness(held.steps, typical_outlines(inner)))
         for source in dict.fromkeys((None, generator)):
             added = _generate(inner, source, seed, step)
-            for name in CLASSIFIERS:
+            for name in DETECTOR_CLASSIFIERS:
                 step.report("", 0)
                 classifier = _fit(name, inner, added, seed)
                 votes = classifier.probabilities(classifier.features(held.steps))
@@ -99,8 +99,8 @@ def _generate(examples: Examples, generator: str | None, seed: int, task: Task) 
     return model.samples(amounts, 1, seed, task.part(0.5, 1))
 
 
-def _fit(name: str, examples: Examples, added: Samples | None, seed: int) -> Classifier:
-    method = CLASSIFIERS[name]
+def _fit(name: str, examples: Examples, added: Samples | None, seed: int) -> SequenceClassifier:
+    method = DETECTOR_CLASSIFIERS[name]
     classifier = method.load()(len(examples.classes), method.configure({}), seed)
     classifier.prepare(examples)
     real = Samples(examples.steps, examples.labels)

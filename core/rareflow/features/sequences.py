@@ -1,10 +1,11 @@
 """A session as a sequence of steps: its TLS records in the `records` view, its packets in `packets`."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol, Self, TypeVar
 
 import numpy as np
 
+from rareflow.capture.model import APPLICATION_DATA, HANDSHAKE
 from rareflow.features.ragged import Array, Ragged
 
 View = Literal["records", "packets"]
@@ -31,6 +32,14 @@ def packet_steps(packets: Ragged) -> Ragged:
     rows = kept.values
     header = np.minimum(rows["length"] - rows["payload"], 255)
     return _steps(kept, rows["length"] * rows["direction"], rows["flags"], header)
+
+
+def segment_steps(packets: Ragged) -> Ragged:
+    """TCP payload lengths in the place of records: what a TLS session is without reconstruction."""
+    kept = without_redundant(packets)
+    kept = kept.where(kept.values["payload"] > 0).head(MAX_STEPS)
+    types = np.where(kept.positions > 0, APPLICATION_DATA, HANDSHAKE)
+    return _steps(kept, kept.values["payload"] * kept.values["direction"], types, RECORD_HEADER)
 
 
 def without_redundant(packets: Ragged) -> Ragged:
@@ -73,6 +82,18 @@ def ranks_in_class(labels: Array) -> Array:
     return ranks
 
 
+class Sessions(Protocol):
+    """Labelled sessions, real or generated."""
+
+    @property
+    def steps(self) -> Ragged: ...
+
+    @property
+    def labels(self) -> Array: ...
+
+    def take(self, indices: Array) -> Self: ...
+
+
 @dataclass(frozen=True)
 class Examples:
     """Labelled sessions as models take them: no address, port, clock time or name is here."""
@@ -83,6 +104,7 @@ class Examples:
     labels: Array  # indices into `classes`
     statistics: Array
     groups: Array  # sessions that are not independent, such as those of one capture, share a number
+    payloads: Ragged | None = None  # rows of the payload image, for the methods that read it
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -93,12 +115,15 @@ class Examples:
 
     def take(self, indices: Array) -> "Examples":
         columns = (self.labels[indices], self.statistics[indices], self.groups[indices])
-        return Examples(self.view, self.classes, self.steps.take(indices), *columns)
+        payloads = None if self.payloads is None else self.payloads.take(indices)
+        return Examples(self.view, self.classes, self.steps.take(indices), *columns, payloads)
 
     def join(self, other: "Examples") -> "Examples":
         names = ("labels", "statistics", "groups")
-        columns = (np.concatenate([getattr(self, name), getattr(other, name)]) for name in names)
-        return Examples(self.view, self.classes, Ragged.join([self.steps, other.steps]), *columns)
+        columns = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in names}
+        both = [each.payloads for each in (self, other) if each.payloads is not None]
+        steps, payloads = Ragged.join([self.steps, other.steps]), Ragged.join(both) if both else None
+        return Examples(self.view, self.classes, steps, **columns, payloads=payloads)
 
     def at_most(self, limits: Array | int, rng: np.random.Generator) -> "Examples":
         """A random choice of sessions, with a limit for each class or one for all."""
@@ -107,6 +132,16 @@ class Examples:
         return self.take(
             np.sort(order[ranks_in_class(labels) < np.resize(limits, len(self.classes))[labels]])
         )
+
+
+Some = TypeVar("Some", bound=Sessions)
+
+
+def some_of(sessions: Some, label: int, count: int) -> Some:
+    """A random few of one class: always the same ones, whatever they are compared with."""
+    return sessions.take(
+        np.random.default_rng(label).permutation(np.flatnonzero(sessions.labels == label))[:count]
+    )
 
 
 def are_rare(counts: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from rareflow.features.ragged import Array, Ragged
-from rareflow.features.sequences import Examples, are_records, payload_sizes
+from rareflow.features.sequences import Examples, Sessions, are_records, payload_sizes
 from rareflow.generators.repair import repaired
 from rareflow.learning.method import Weights
 from rareflow.task import Task
@@ -35,9 +35,14 @@ class Generator(ABC):
     """
 
     varieties: ClassVar[tuple[float, ...]] = (0, 1)  # those that validation chooses among
+    is_slow: ClassVar[bool] = False  # to sample
 
     def __init__(self, weights: Weights, settings: Any) -> None:
         self.weights, self.settings = weights, settings
+
+    @property
+    def hardware(self) -> str:
+        return "a CPU"
 
     @classmethod
     @abstractmethod
@@ -53,20 +58,29 @@ class Generator(ABC):
         """Learn from `training`. `validation` may only guide choices, such as when to stop."""
 
     @abstractmethod
+    def batches(self, counts: Array, variety: float, seed: int, task: Task) -> Iterator[Samples]:
+        """`counts[c]` valid sessions of each class `c`, a bounded number at a time."""
+
+    def samples(self, counts: Array, variety: float, seed: int, task: Task) -> Samples:
+        return Samples.join(list(self.batches(counts, variety, seed, task)))
+
+    def illustrated(self, counts: Array, variety: float, seed: int, task: Task) -> Sessions:
+        """The same samples, with their own images if the generator makes any."""
+        return self.samples(counts, variety, seed, task)
+
+
+class SequenceGenerator(Generator):
+    @abstractmethod
     def sample(self, label: int, count: int, variety: float, rng: np.random.Generator) -> Ragged:
         """The steps of new sessions of one class."""
 
     def batches(self, counts: Array, variety: float, seed: int, task: Task) -> Iterator[Samples]:
-        """`counts[c]` valid sessions of each class `c`, a bounded number at a time."""
         rng = np.random.default_rng(seed)
         for label, count in enumerate(counts.tolist()):
             for start in range(0, count, _BATCH):
                 task.report("Sampling", (counts[:label].sum() + start) / counts.sum())
                 size = min(count - start, _BATCH)
                 yield Samples(repaired(self.sample(label, size, variety, rng)), np.full(size, label))
-
-    def samples(self, counts: Array, variety: float, seed: int, task: Task) -> Samples:
-        return Samples.join(list(self.batches(counts, variety, seed, task)))
 
 
 def draw_members(known: Array, wanted: Array, rng: np.random.Generator) -> Array:

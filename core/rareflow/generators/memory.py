@@ -6,7 +6,7 @@ import numpy as np
 
 from rareflow.features.ragged import Ragged
 from rareflow.features.sequences import Examples, pack_steps, unpack_steps
-from rareflow.generators.base import Generator, Purpose
+from rareflow.generators.base import Purpose, SequenceGenerator
 from rareflow.learning.method import Weights
 from rareflow.task import Task
 
@@ -19,7 +19,7 @@ def remember(training: Examples, rng: np.random.Generator) -> Weights:
     return pack_steps(kept.steps) | columns
 
 
-class Remembering(Generator):
+class Remembering(SequenceGenerator):
     def __init__(self, weights: Weights, settings: Any) -> None:
         super().__init__(weights, settings)
         self.real: Ragged = unpack_steps(weights)

@@ -9,10 +9,13 @@ from rareflow.errors import RareflowError
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import View
 
-Implementation = TypeVar("Implementation")
+Implementation = TypeVar("Implementation", covariant=True)
+Item = TypeVar("Item")
 Number = TypeVar("Number", int, float)
 Weights = dict[str, Array]
+Value = float | str
 MAX_SEED = 2**31 - 2
+PRESET = "preset"
 
 
 def check_seed(seed: int) -> None:
@@ -20,11 +23,11 @@ def check_seed(seed: int) -> None:
         raise RareflowError(f"The seed must be from 0 to {MAX_SEED}.")
 
 
-def prefixed(prefix: str, weights: Weights) -> Weights:
+def prefixed(prefix: str, weights: Mapping[str, Item]) -> dict[str, Item]:
     return {prefix + name: array for name, array in weights.items()}
 
 
-def unprefixed(prefix: str, weights: Weights) -> Weights:
+def unprefixed(prefix: str, weights: Mapping[str, Item]) -> dict[str, Item]:
     return {name.removeprefix(prefix): array for name, array in weights.items() if name.startswith(prefix)}
 
 
@@ -32,14 +35,35 @@ class Setting(NamedTuple):
     """One field of a settings class, as forms and command options show it."""
 
     name: str
-    default: float
+    default: Value
     help: str
-    low: float
-    high: float
+    low: float = 0
+    high: float = 0
+    choices: tuple[Value, ...] = ()
+
+    def checked(self, value: Value) -> Value:
+        kind = type(self.default)
+        if self.choices:
+            if value in self.choices:
+                return kind(value)
+            wanted = f"one of {', '.join(map(str, self.choices))}"
+        elif not isinstance(value, str) and self.low <= value <= self.high and value == kind(value):
+            return kind(value)
+        else:
+            wanted = f"{'a whole number' if kind is int else 'a number'} from {self.low} to {self.high}"
+        raise RareflowError(f"The setting '{self.name}' must be {wanted}, not {value}.")
 
 
 def setting(default: Number, help: str, low: Number, high: Number) -> Number:
     return field(default=default, metadata={"help": help, "low": low, "high": high})
+
+
+def choice(help: str, default: Item, *others: Item) -> Item:
+    return field(default=default, metadata={"help": help, "choices": (default, *others)})
+
+
+def switch(default: bool, help: str) -> bool:
+    return choice(help, default, not default)
 
 
 @dataclass(frozen=True)
@@ -49,29 +73,27 @@ class Method(Generic[Implementation]):
     views: tuple[View, ...]
     output: str
     settings_class: type[Any]
-    implementation: str  # "module:class"
+    implementation: str  # "module:name"
+    presets: Mapping[Value, Mapping[str, Value]] = field(default_factory=dict)  # what each changes
+    reads_payloads: bool = False
 
     @property
     def settings(self) -> list[Setting]:
-        return [Setting(f.name, cast(float, f.default), **f.metadata) for f in fields(self.settings_class)]
+        return [Setting(f.name, cast(Value, f.default), **f.metadata) for f in fields(self.settings_class)]
 
-    def configure(self, values: Mapping[str, float]) -> Any:
-        """An instance of the settings class, with `values` in place of the defaults."""
+    def configure(self, values: Mapping[str, Value]) -> Any:
+        """An instance of the settings class, with `values` in place of their preset's and the defaults."""
         known = {each.name: each for each in self.settings}
-        for name, value in values.items():
-            if name not in known:
-                raise RareflowError(
-                    f"{self.name} has no setting '{name}'. It has: {', '.join(known) or 'none'}."
-                )
-            _, default, _, low, high = known[name]
-            if not low <= value <= high or value != type(default)(value):
-                kind = "a whole number" if isinstance(default, int) else "a number"
-                raise RareflowError(f"The setting '{name}' must be {kind} from {low} to {high}, not {value}.")
-        return self.settings_class(**{name: type(known[name].default)(v) for name, v in values.items()})
+        if unknown := [name for name in values if name not in known]:
+            raise RareflowError(
+                f"{self.name} has no setting '{unknown[0]}'. It has: {', '.join(known) or 'none'}."
+            )
+        values = {**self.presets.get(values.get(PRESET, ""), {}), **values}
+        return self.settings_class(**{name: known[name].checked(value) for name, value in values.items()})
 
-    def load(self) -> type[Implementation]:
+    def load(self) -> Implementation:
         module, _, name = self.implementation.partition(":")
-        return cast(type[Implementation], getattr(import_module(module), name))
+        return cast(Implementation, getattr(import_module(module), name))
 
 
 class Registry(dict[str, Method[Implementation]]):

@@ -2,15 +2,21 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
-from torch import nn
+from safetensors import SafetensorError
+from safetensors import torch as safetensors
+from torch import Tensor, nn
 
 from rareflow.errors import RareflowError
+from rareflow.files import replacing
+from rareflow.learning.devices import Batch, Runner, examples_that_fit, mixed_precision, pieces
+from rareflow.learning.method import Weights, prefixed, unprefixed
 from rareflow.task import Task
 
 _CHECKS = 12
@@ -18,6 +24,8 @@ _PATIENCE = 3  # checks without improvement
 _WARM_UP = 0.05
 _EMA_HORIZON = 0.05  # of the steps so far
 _MAX_BAD_STEPS = 10
+_SAVE_EVERY = 30  # seconds
+_SAVE_SHARE = 0.05  # of the time, at most
 
 
 @dataclass(frozen=True)
@@ -25,63 +33,130 @@ class Plan:
     steps: int
     learning_rate: float
     weight_decay: float = 0.01
+    betas: tuple[float, float] = (0.9, 0.98)
+    divisible: bool = False  # batches are `Batch`es, which may be taken in pieces
+    compile: bool = False
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+def weights_of(network: nn.Module) -> Weights:
+    return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    usable = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=usable)
+def load_weights(network: nn.Module, weights: Weights) -> None:
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
 
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed torch for the block, and give the caller its random state back afterwards."""
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
-        torch.manual_seed(seed)
-        yield
+class Learner:
+    """A network whose `forward` returns a batch's mean loss, with its optimiser and its moving average."""
+
+    def __init__(self, network: nn.Module, plan: Plan, task: Task) -> None:
+        self.network, self._plan, self._task = network.train(), plan, task
+        self.average = copy.deepcopy(network).eval().requires_grad_(False)
+        self._weights, self._averages = list(network.parameters()), list(self.average.parameters())
+        self.device = self._weights[0].device
+        self._optimiser = torch.optim.AdamW(
+            self._weights, betas=plan.betas, weight_decay=plan.weight_decay, fused=True
+        )
+        self.runner: Runner | None = None
+        self.done, self.stalled, self._bad_steps, self._best_loss = 0, 0, 0, math.inf
+        self.best: dict[str, Tensor] = {}
+
+    def step(self, batch: Any) -> None:
+        plan, self.done = self._plan, self.done + 1
+        progress = self.done / plan.steps
+        rate = plan.learning_rate * min(progress / _WARM_UP, 1, 2.1 - 2 * progress)
+        self._optimiser.param_groups[0]["lr"] = rate
+        if plan.divisible:
+            self.runner = self.runner or Runner(
+                self.network, examples_that_fit(self.network, batch), plan.compile, self._task
+            )
+            self.runner.run(self._accumulate, batch)
+        else:
+            self._optimiser.zero_grad()
+            with mixed_precision(self.device):
+                loss = self.network(batch)
+            loss.backward()
+        if nn.utils.clip_grad_norm_(self._weights, 1.0, foreach=True).isfinite():
+            self._optimiser.step()
+            with torch.no_grad():
+                share = 1 / (1 + _EMA_HORIZON * (self.done - 1))
+                torch._foreach_lerp_([*self._averages], [*self._weights], share)
+        else:
+            self._bad_steps += 1
+            if self._bad_steps > min(_MAX_BAD_STEPS, plan.steps // 2):
+                raise RareflowError("Training diverged: the loss is not finite. Lower the learning rate.")
+
+    def _accumulate(self, loss_of: Callable[[Batch], Tensor], parts: list[Batch]) -> None:
+        self._optimiser.zero_grad()
+        total = sum(len(piece[0]) for piece in parts)
+        for piece in parts:
+            (loss_of(piece) * (len(piece[0]) / total)).backward()
+
+    def validate(self, batches: Sequence[Any]) -> None:
+        if self.runner:  # what fitted with gradients fits without
+            batches = [piece for batch in batches for piece in pieces(batch, self.runner.size)]
+        with mixed_precision(self.device), torch.no_grad():
+            loss = sum(float(self.average(batch)) for batch in batches)
+        self.stalled += 1
+        if loss < self._best_loss:
+            self._best_loss, self.stalled = loss, 0
+            self.best = {name: each.to("cpu", copy=True) for name, each in self.average.state_dict().items()}
+
+    def save(self, path: Path) -> None:
+        counters = [self.done, self.stalled, self._bad_steps, self._best_loss]
+        state = {"counters": torch.tensor(counters, dtype=torch.float64)} | prefixed("best.", self.best)
+        state |= prefixed("network.", self.network.state_dict())
+        state |= prefixed("average.", self.average.state_dict())
+        for index, moments in self._optimiser.state_dict()["state"].items():
+            state |= prefixed(f"optimiser.{index}.", moments)
+        with replacing(path) as file:
+            file.write(safetensors.save({name: each.cpu().contiguous() for name, each in state.items()}))
+
+    def restore(self, path: Path) -> None:
+        try:
+            state = safetensors.load(path.read_bytes())
+        except SafetensorError as error:
+            raise RareflowError(f"The checkpoint {path} is damaged: delete it to start anew.") from error
+        *counters, self._best_loss = state["counters"].tolist()
+        self.done, self.stalled, self._bad_steps = map(int, counters)
+        self.best = unprefixed("best.", state)
+        self.network.load_state_dict(unprefixed("network.", state))
+        self.average.load_state_dict(unprefixed("average.", state))
+        moments = {}
+        for index, weight in enumerate(self._weights):
+            if saved := unprefixed(f"optimiser.{index}.", state):
+                # The fused optimiser walks through memory, so moments must be laid out as their weight is.
+                laid_out = {name: torch.empty_like(weight).copy_(each) for name, each in saved.items()}
+                moments[index] = laid_out | {"step": saved["step"]}
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
 
 
 def train(
-    network: nn.Module, next_batch: Callable[[], Any], validation: Sequence[Any], plan: Plan, task: Task
+    network: nn.Module,
+    batch_of: Callable[[int], Any],
+    validation: Sequence[Any],
+    plan: Plan,
+    task: Task,
+    checkpoint: Path | None = None,
 ) -> None:
-    """Fit a network whose `forward` returns a batch's loss.
+    """Fit a network on `batch_of(step)`, going on from `checkpoint` if that exists.
 
     It ends up with the moving average of its weights, from when that did best on `validation`, or from
     the last step if `validation` is empty.
     """
-    device = next(network.parameters()).device
-    average = copy.deepcopy(network).eval().requires_grad_(False)
-    weights, averages = list(network.parameters()), list(average.parameters())
-    optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=plan.weight_decay, fused=True)
-    best_loss, best_state, stalled, bad_steps = math.inf, None, 0, 0
-    network.train()
-    for step in range(1, plan.steps + 1):
-        progress = step / plan.steps
-        task.report(f"Training on {device.type.upper()}", progress)
-        optimiser.param_groups[0]["lr"] = plan.learning_rate * min(progress / _WARM_UP, 1, 2.1 - 2 * progress)
-        optimiser.zero_grad()
-        with mixed_precision(device):
-            loss = network(next_batch())
-        loss.backward()
-        if not nn.utils.clip_grad_norm_(weights, 1.0, foreach=True).isfinite():
-            bad_steps += 1
-            if bad_steps > min(_MAX_BAD_STEPS, plan.steps // 2):
-                raise RareflowError("Training diverged: the loss is not finite. Lower the learning rate.")
-            continue
-        optimiser.step()
-        with torch.no_grad():
-            torch._foreach_lerp_([*averages], [*weights], 1 / (1 + _EMA_HORIZON * (step - 1)))
-
-        if validation and (plan.steps - step) % max(plan.steps // _CHECKS, 1) == 0:
-            with mixed_precision(device):
-                held_out = sum(float(average(batch)) for batch in validation)
-            stalled += 1
-            if held_out < best_loss:
-                best_loss, best_state, stalled = held_out, copy.deepcopy(average.state_dict()), 0
-            if stalled == _PATIENCE:
-                break
-    network.load_state_dict(best_state or average.state_dict())
+    learner, next_save = Learner(network, plan, task), time.monotonic() + _SAVE_EVERY
+    if checkpoint and checkpoint.exists():
+        learner.restore(checkpoint)
+        task.notify(f"Going on from step {learner.done:,} of {plan.steps:,} of an unfinished run.")
+    while learner.done < plan.steps and learner.stalled < _PATIENCE:
+        task.report(f"Training on {learner.device.type.upper()}", learner.done / plan.steps)
+        learner.step(batch_of(learner.done))
+        if validation and (plan.steps - learner.done) % max(plan.steps // _CHECKS, 1) == 0:
+            learner.validate(validation)
+        last = learner.done == plan.steps or learner.stalled == _PATIENCE
+        if checkpoint and (last or time.monotonic() > next_save):
+            started = time.monotonic()
+            learner.save(checkpoint)
+            next_save = time.monotonic() + max(_SAVE_EVERY, (time.monotonic() - started) / _SAVE_SHARE)
+    network.load_state_dict(learner.best or learner.average.state_dict())
     network.eval()

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from rareflow.errors import RareflowError
+from rareflow.features.payloads import no_payloads, payload_rows
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import MAX_STEPS, STEP, Examples, View, packet_steps, record_steps
 from rareflow.features.statistics import STATISTICS, five_statistics
@@ -57,19 +58,26 @@ def _in_view(table: SessionTable, view: View) -> Array:
 
 
 def load_examples(
-    project: Project, table: SessionTable, view: View, split: Split, part: int | None = None
+    project: Project,
+    table: SessionTable,
+    view: View,
+    split: Split,
+    part: int | None = None,
+    payloads: bool = False,
 ) -> Examples:
     """One part of a split, or all of it."""
     chosen = (split.parts == part) | (part is None)
     ids = split.sessions[chosen]
     steps, statistics = [Ragged(np.empty(0, STEP), np.empty(0, np.int64))], [np.empty((0, len(STATISTICS)))]
+    rows, heads = [no_payloads(0)], read_column(project, table.rows, ids, "heads")
     for packets in read_column(project, table.rows, ids, "packets"):
+        if payloads:
+            rows.append(payload_rows(packets, next(heads).values))
         statistics.append(five_statistics(packets))
         if view == "packets":
             steps.append(packet_steps(packets))
     if view == "records":
         steps += map(record_steps, read_column(project, table.rows, ids, "records", MAX_STEPS))
     labels = table.labels[ids].astype(np.int64)
-    return Examples(
-        view, table.classes, Ragged.join(steps), labels, np.vstack(statistics), split.groups[chosen]
-    )
+    columns = (labels, np.vstack(statistics), split.groups[chosen], Ragged.join(rows) if payloads else None)
+    return Examples(view, table.classes, Ragged.join(steps), *columns)

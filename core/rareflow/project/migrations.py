@@ -49,4 +49,14 @@ def m001_initial(db: Database) -> None:
     )
 
 
-MIGRATIONS = (m001_initial,)
+def m002_experiments(db: Database) -> None:
+    db.execute("alter table synthetic_sets add column making text")
+    db.create_table(
+        "reports",
+        {"id": int, "set_id": int, "created": str, "name": str, "report": str},
+        pk="id",
+        foreign_keys=[("set_id", "synthetic_sets", "id")],
+    )
+
+
+MIGRATIONS = (m001_initial, m002_experiments)

@@ -1,6 +1,7 @@
 """Which classes talk to which servers. A server that several classes share is likely background traffic."""
 
 from dataclasses import dataclass
+from pathlib import PurePath
 
 import numpy as np
 
@@ -32,6 +33,18 @@ def _servers(table: SessionTable) -> Array:
     names = table.server_names.codes
     address = (table.rows[field] * (names == 0) for field in ("server_high", "server_low", "server_port"))
     return number_rows(names, *address)
+
+
+def units(table: SessionTable, unit: str) -> Array:
+    """For each session, a number for its server, its client, or the folder of its capture."""
+    if unit == "folder":
+        folders = [str(PurePath(each.path).parent) for each in table.captures]
+        return np.asarray(np.unique(folders, return_inverse=True)[1][table.capture_of])
+    return (
+        _servers(table)
+        if unit == "server"
+        else number_rows(table.rows["client_high"], table.rows["client_low"])
+    )
 
 
 def classes_per_server(table: SessionTable) -> Array:

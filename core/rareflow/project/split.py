@@ -25,9 +25,12 @@ class Split:
     by_time: Array  # the classes that had too few captures, and were cut into blocks of time
 
 
-def split_sessions(table: SessionTable, ids: Array, seed: int = 0) -> Split:
-    labels, groups = table.labels[ids], capture_groups(table, ids)[table.capture_of[ids]]
-    counts = np.zeros((len(table.captures), len(table.classes)))
+def split_sessions(table: SessionTable, ids: Array, seed: int = 0, groups: Array | None = None) -> Split:
+    """Sessions that share a number in `groups` stay together. By default those of a capture do."""
+    if groups is None:
+        groups = capture_groups(table, ids)[table.capture_of[ids]]
+    labels, groups = table.labels[ids], groups.copy()
+    counts = np.zeros((max(len(table.captures), groups.max() + 1), len(table.classes)))
     np.add.at(counts, (groups, labels), 1)
     by_time = np.count_nonzero(counts, axis=0) < len(SHARES)
     assigned = _assign(counts[:, ~by_time], np.random.default_rng(seed))

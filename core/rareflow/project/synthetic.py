@@ -1,36 +1,46 @@
-"""Synthetic sets, the models that made them, and their evaluations."""
+"""Synthetic sets, and the models that made them."""
 
 import json
+import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
 from rareflow.errors import RareflowError
+from rareflow.features.images import KINDS, SIDE
+from rareflow.features.paintings import PAIR_BYTES, Paintings
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import View, pack_steps, unpack_steps
 from rareflow.files import pack_arrays, replacing
 from rareflow.generators.base import Purpose
-from rareflow.learning.method import Weights
+from rareflow.learning.method import PRESET, Value, Weights
 from rareflow.project.split import Split
-from rareflow.project.store import Project
+from rareflow.project.store import Project, now
 from rareflow.project.table import SessionTable
 
 
 @dataclass(frozen=True)
 class Recipe:
     method: str
-    settings: dict[str, float]
+    settings: dict[str, Value]
     seed: int
     view: View
     purpose: Purpose
     variety: float
+
+
+@dataclass(frozen=True)
+class Making:
+    seconds: float | None = None  # unknown if the work was spread over several runs
+    hardware: str | None = None
+    valid: float | None = None  # of a set of images: the share of decoded lengths that needed no repair
 
 
 class StoredSamples(NamedTuple):
@@ -47,6 +57,11 @@ class SyntheticSet:
     recipe: Recipe
     counts: dict[str, int]  # for every class, in the order that its labels number them
     stale: bool  # the labelled sessions have changed since
+    making: Making
+
+    @property
+    def has_images(self) -> bool:
+        return self.making.valid is not None
 
     @property
     def description(self) -> str:
@@ -58,51 +73,73 @@ class SyntheticSet:
             f"training, at variety {recipe.variety:g}" if recipe.purpose == "training" else recipe.purpose
         )
         total = sum(self.counts.values())
+        if self.has_images:
+            return (
+                f"{total:,} pairs of images, by {recipe.method} ({recipe.settings[PRESET]}): {counts}. "
+                f"Of the decoded {recipe.view}, {self.making.valid:.1%} were valid without repair"
+            )
         return f"{total:,} sessions of {recipe.view} for {purpose}, by {recipe.method}: {counts}"
 
 
-def add_set(
-    project: Project,
-    table: SessionTable,
-    recipe: Recipe,
-    split: Split,
-    weights: Weights,
-    counts: Array,
-    batches: Iterable[StoredSamples],
-) -> int:
-    by_class = dict(zip(table.classes, counts.tolist(), strict=True))
-    with project.transaction():
-        row = [
-            _now(),
-            json.dumps(asdict(recipe)),
-            table.labels_hash,
-            json.dumps(by_class),
-            pack_arrays(vars(split)),
-        ]
-        set_id = project.db.execute("insert into synthetic_sets values (null, ?, ?, ?, ?, ?)", row).lastrowid
-        assert set_id is not None
-        for steps, *columns in batches:
-            packed = pack_arrays(
-                pack_steps(steps) | dict(zip(StoredSamples._fields[1:], columns, strict=True))
-            )
-            project.db.execute("insert into synthetic_batches values (null, ?, ?)", [set_id, packed])
-        # If the commit never comes, the next set takes this id and replaces the file.
-        path = _weights_path(project, set_id)
+class SetWriter(NamedTuple):
+    project: Project
+    id: int
+
+    def add_batch(self, batch: StoredSamples, **more: Array) -> None:
+        """A batch is of one class."""
+        columns = dict(zip(StoredSamples._fields[1:], batch[1:], strict=True))
+        packed = pack_arrays(pack_steps(batch.steps) | columns | more)
+        self.project.db.execute("insert into synthetic_batches values (null, ?, ?)", [self.id, packed])
+
+    def finish(self, weights: Weights, making: Making, images: Path | None = None) -> None:
+        sql = "update synthetic_sets set making = ? where id = ?"
+        self.project.db.execute(sql, [json.dumps(asdict(making)), self.id])
+        # If the commit never comes, the next set takes this id and replaces the files.
+        path = _path(self.project, self.id, "safetensors")
         path.parent.mkdir(exist_ok=True)
         with replacing(path) as file:
             file.write(pack_arrays(weights))
-    return set_id
+        if images:
+            with images.open("r+b") as file:
+                os.fsync(file.fileno())
+            images.replace(_path(self.project, self.id, "images"))
+
+
+@contextmanager
+def new_set(
+    project: Project, table: SessionTable, recipe: Recipe, split: Split, counts: Array
+) -> Iterator[SetWriter]:
+    """The set exists once the block ends well."""
+    by_class = dict(zip(table.classes, counts.tolist(), strict=True))
+    row = [
+        now(),
+        json.dumps(asdict(recipe)),
+        table.labels_hash,
+        json.dumps(by_class),
+        pack_arrays(vars(split)),
+    ]
+    with project.transaction():
+        set_id = project.db.execute(
+            "insert into synthetic_sets values (null, ?, ?, ?, ?, ?, null)", row
+        ).lastrowid
+        assert set_id is not None
+        yield SetWriter(project, set_id)
 
 
 def list_sets(project: Project, table: SessionTable) -> list[SyntheticSet]:
     rows = project.db.execute(
-        "select id, created, recipe, counts, labels_hash from synthetic_sets order by id"
+        "select id, created, recipe, counts, labels_hash, making from synthetic_sets order by id"
     )
     return [
         SyntheticSet(
-            id, created, Recipe(**json.loads(recipe)), json.loads(counts), labels != table.labels_hash
+            id,
+            created,
+            Recipe(**json.loads(recipe)),
+            json.loads(counts),
+            labels != table.labels_hash,
+            Making(**json.loads(making or "{}")),
         )
-        for id, created, recipe, counts, labels in rows.fetchall()
+        for id, created, recipe, counts, labels, making in rows.fetchall()
     ]
 
 
@@ -113,11 +150,13 @@ def newest_set(project: Project, table: SessionTable) -> SyntheticSet:
     return sets[-1]
 
 
+def _read_batches(project: Project, set_id: int) -> Iterator[dict[str, Array]]:
+    rows = project.db.execute("select arrays from synthetic_batches where set_id = ? order by id", [set_id])
+    return (safetensors.load(packed) for (packed,) in rows)
+
+
 def read_samples(project: Project, set_id: int) -> Iterator[StoredSamples]:
-    for (packed,) in project.db.execute(
-        "select arrays from synthetic_batches where set_id = ? order by id", [set_id]
-    ):
-        arrays = safetensors.load(packed)
+    for arrays in _read_batches(project, set_id):
         yield StoredSamples(unpack_steps(arrays), arrays["labels"], arrays["nearest"], arrays["distances"])
 
 
@@ -138,30 +177,33 @@ def read_split(project: Project, set_id: int) -> Split:
 
 
 def read_weights(project: Project, set_id: int) -> Weights:
-    path = _weights_path(project, set_id)
+    path = _path(project, set_id, "safetensors")
     try:
         return safetensors.load(path.read_bytes())
     except (FileNotFoundError, SafetensorError) as error:
         raise RareflowError(f"The model {path} is missing or damaged: generate again.") from error
 
 
-def add_evaluation(project: Project, set_id: int, result: dict[str, Any]) -> None:
-    with project.transaction():
-        project.db.execute(
-            "insert into evaluations values (null, ?, ?, ?)", [set_id, _now(), json.dumps(result)]
-        )
+def read_images(project: Project, made: SyntheticSet) -> Array:
+    """A GASF and a payload image for each session, mapped from their file."""
+    path, count = _path(project, made.id, "images"), sum(made.counts.values())
+    if not path.is_file() or path.stat().st_size != count * PAIR_BYTES:
+        raise RareflowError(f"The images {path} are missing or damaged: generate again.")
+    return np.memmap(path, np.float32, "r", shape=(count, len(KINDS), SIDE, SIDE))
 
 
-def newest_evaluation(project: Project, set_id: int) -> dict[str, Any] | None:
-    row = project.db.execute(
-        "select result from evaluations where set_id = ? order by id desc limit 1", [set_id]
-    ).fetchone()
-    return json.loads(row[0]) if row else None
+def read_paintings(project: Project, made: SyntheticSet) -> Paintings:
+    batches = list(_read_batches(project, made.id))
+    labels, conditions = (
+        np.concatenate([each[name] for each in batches]) for name in ("labels", "conditions")
+    )
+    steps = Ragged.join([unpack_steps(each) for each in batches])
+    return Paintings(steps, labels, conditions, read_images(project, made), np.arange(len(labels)))
 
 
-def _weights_path(project: Project, set_id: int) -> Path:
-    return project.folder / "models" / f"set-{set_id}.safetensors"
+def has_weights(project: Project, set_id: int) -> bool:
+    return _path(project, set_id, "safetensors").is_file()
 
 
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+def _path(project: Project, set_id: int, suffix: str) -> Path:
+    return project.folder / "models" / f"set-{set_id}.{suffix}"

@@ -2,22 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, repeat
-from random import Random
+from itertools import chain
 
 import numpy as np
 
 from rareflow.capture.model import Bytes, Rows
-from rareflow.capture.source import Source
-from rareflow.capture.writing import PCAP
 from rareflow.errors import RareflowError
+from rareflow.evaluation.experiments.report import Report
 from rareflow.evaluation.results import Evaluation
-from rareflow.features.images import payload_image
-from rareflow.features.packets import session_frames
+from rareflow.features.images import filled_payload, gasf
+from rareflow.features.payloads import forged_payloads
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import packet_steps, record_steps
 from rareflow.features.statistics import STATISTICS, five_statistics
-from rareflow.project import synthetic
+from rareflow.project import results, synthetic
 from rareflow.project.captures import Capture, read_column
 from rareflow.project.examples import class_counts
 from rareflow.project.filters import select
@@ -36,6 +34,7 @@ class Overview:
     last_label_edit: str | None
     synthetic_set: synthetic.SyntheticSet | None  # the newest
     evaluation: Evaluation | None  # of that set
+    reports: dict[str, Report]  # of that set, by experiment
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,8 @@ def overview(project: AnyPath) -> Overview:
     with open_project(project) as opened, opened.snapshot():
         table = load_table(opened)
         newest = next(reversed(synthetic.list_sets(opened, table)), None)
-        result = synthetic.newest_evaluation(opened, newest.id) if newest else None
+        result = results.newest_evaluation(opened, newest.id) if newest else None
+        reports = results.newest_reports(opened, newest.id) if newest else {}
         return Overview(
             table,
             dict(zip(table.classes, class_counts(table).tolist(), strict=True)),
@@ -63,6 +63,7 @@ def overview(project: AnyPath) -> Overview:
             last_edit(opened),
             newest,
             Evaluation.from_json(result) if result else None,
+            {name: Report.from_json(each) for name, each in reports.items()},
         )
 
 
@@ -101,12 +102,13 @@ def synthetic_sessions(project: AnyPath, set_id: int, per_class: int) -> synthet
         return synthetic.first_samples(opened, set_id, per_class)
 
 
-def synthetic_payload_image(steps: Array) -> Array:
-    """The payload image of a synthetic session, by way of its packets, and so blanked as a real one is."""
-    from rareflow.capture.reader import Reader
-
-    ((packets, frames),) = session_frames(Ragged.of([steps]), 0, Random(0).randbytes)
-    capture = PCAP.header + b"".join(map(PCAP.frame, (packets["time"] // 1000).tolist(), frames, repeat("")))
-    batch = next(Reader().read(Source(np.frombuffer(capture, np.uint8), "")).batches)
-    first = batch.sessions[0]
-    return payload_image(batch.packets[: first["packets"]], batch.heads[: first["head_bytes"]])
+def synthetic_images(
+    project: AnyPath, made: synthetic.SyntheticSet, label: int, rank: int, steps: Array
+) -> list[Array]:
+    """The GASF and payload image of a class's session: as generated, or else built from its steps."""
+    if made.has_images:
+        with open_project(project) as opened:
+            return list(
+                np.array(synthetic.read_images(opened, made)[sum(list(made.counts.values())[:label]) + rank])
+            )
+    return [gasf(steps["length"]), filled_payload(forged_payloads(Ragged.of([steps])).values)]

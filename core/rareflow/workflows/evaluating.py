@@ -9,17 +9,13 @@ from rareflow.errors import RareflowError
 from rareflow.evaluation.results import Evaluation
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import Examples
-from rareflow.generators import GENERATORS
-from rareflow.generators.base import Samples
-from rareflow.project import synthetic
-from rareflow.project.examples import default_view, load_examples, usable_sessions
-from rareflow.project.split import TEST, TRAINING, VALIDATION, Split, capture_groups
-from rareflow.project.store import AnyPath, open_project
+from rareflow.project import results, synthetic
+from rareflow.project.examples import default_view, usable_sessions
+from rareflow.project.split import Split, capture_groups
+from rareflow.project.store import AnyPath, Project, open_project
 from rareflow.project.table import SessionTable, load_table
 from rareflow.task import Task
 from rareflow.workflows.demo import DEMO_NOTE
-
-_MAX_ALONE = 2000  # sessions per class for the classifier that sees generated ones only
 
 
 def evaluate(
@@ -30,36 +26,16 @@ def evaluate(
     with open_project(project) as opened:
         task.report("Loading sessions", 0)
         table = load_table(opened)
-        if not synthetic.list_sets(opened, table):
-            usable_sessions(table, default_view(table))  # a project that cannot generate says why
-        made = synthetic.newest_set(opened, table)
-        if made.stale:
-            raise RareflowError(
-                "The labelled sessions have changed since the synthetic set was made, so it may have "
-                "learnt from what are now test sessions: generate again."
-            )
-        recipe, split = made.recipe, synthetic.read_split(opened, made.id)
-        training, validation, test = (
-            load_examples(opened, table, recipe.view, split, part) for part in (TRAINING, VALIDATION, TEST)
-        )
-        if not len(test):
-            raise RareflowError(
-                "There are too few sessions to hold any out for testing: import more captures."
-            )
+        made = current_set(opened, table)
 
         from rareflow.evaluation.audit import audit
-        from rareflow.evaluation.comparison import compare
+        from rareflow.workflows.studying import ProjectBench
 
-        method = GENERATORS[recipe.method]
-        generator = method.load()(synthetic.read_weights(opened, made.id), method.configure(recipe.settings))
-        each = np.full(len(table.classes), min(training.class_counts.max(), _MAX_ALONE))
-        alone = generator.samples(each, recipe.variety, recipe.seed + 1, task.part(0.05, 0.4))
-        added = Samples.join([Samples(*batch[:2]) for batch in synthetic.read_samples(opened, made.id)])
-        model = entry.load()(len(table.classes), entry.configure({}), recipe.seed)
-        scores, verdict = compare(model, (training, validation, test), added, alone, task.part(0.4, 0.7))
-        audited = audit(
-            (training, validation, test), added, _captures(table, split), recipe.seed, task.part(0.7, 1)
-        )
+        bench = ProjectBench(opened, table, made)
+        study, split, recipe = bench.study(entry.name), bench.split, made.recipe
+        training, validation, test = study.parts
+        scores, verdict = study.compare(task.part(0.05, 0.7))
+        audited = audit(study.parts, study.added, _captures(table, split), recipe.seed, task.part(0.7, 1))
         counts = {
             "training": training.class_counts.tolist(),
             "validation": validation.class_counts.tolist(),
@@ -76,8 +52,21 @@ def evaluate(
             _notes(table, split, test),
             audited,
         )
-        synthetic.add_evaluation(opened, made.id, asdict(result))
+        results.add_evaluation(opened, made.id, asdict(result))
         return result
+
+
+def current_set(project: Project, table: SessionTable) -> synthetic.SyntheticSet:
+    """The newest set, if it is fit to be measured."""
+    if not synthetic.list_sets(project, table):
+        usable_sessions(table, default_view(table))  # a project that cannot generate says why
+    made = synthetic.newest_set(project, table)
+    if made.stale:
+        raise RareflowError(
+            "The labelled sessions have changed since the synthetic set was made, so it may have "
+            "learnt from what are now test sessions: generate again."
+        )
+    return made
 
 
 def _captures(table: SessionTable, split: Split) -> Array:

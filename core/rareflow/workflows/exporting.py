@@ -18,19 +18,23 @@ import numpy as np
 from rareflow.capture.forging import session_comment
 from rareflow.capture.writing import PCAP, PCAPNG, Container
 from rareflow.errors import RareflowError
+from rareflow.features.images import KINDS
 from rareflow.features.packets import carrying_packets, session_frames
+from rareflow.features.paintings import Paintings
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import MAX_STEPS
 from rareflow.features.statistics import STATISTICS, five_statistics
 from rareflow.files import replacing, spreadsheet_text
 from rareflow.project.captures import refuse_to_overwrite
 from rareflow.project.store import AnyPath, open_project
-from rareflow.project.synthetic import StoredSamples, SyntheticSet, newest_set, read_samples
+from rareflow.project.synthetic import StoredSamples, SyntheticSet, newest_set, read_paintings, read_samples
 from rareflow.project.table import load_table
 from rareflow.task import Task
 
-Batches = Iterator[StoredSamples]
 Columns = dict[str, Array | Ragged]
+Batches = Iterator[
+    tuple[StoredSamples, Columns]
+]  # with the images, if the set has any and the format holds them
 _CAPTURE_START = 946_684_800 * 10**6  # the year 2000, in microseconds
 _SPACING = 100_000  # between the starts of two sessions
 _CAPTURE_BYTES = 2**26  # of frames that are sorted by time together
@@ -49,14 +53,20 @@ def export(project: AnyPath, path: AnyPath, *, task: Task | None = None) -> Synt
 
         def reported() -> Batches:
             done, total = 0, sum(made.counts.values())
+            paintings = read_paintings(opened, made) if made.has_images and write is _write_npz else None
             for batch in read_samples(opened, made.id):
                 progress.report(f"Writing {path.name}", done / total)
-                done += len(batch.labels)
-                yield batch
+                rows, done = slice(done, done + len(batch.labels)), done + len(batch.labels)
+                yield batch, _images(paintings, rows) if paintings else {}
 
         with replacing(path) as file:
             write(file, made, reported())
     return made
+
+
+def _images(paintings: Paintings, rows: slice) -> Columns:
+    images = np.ascontiguousarray(paintings.images[rows].swapaxes(0, 1))
+    return {**dict(zip(KINDS, images, strict=True)), "conditions": paintings.conditions[rows]}
 
 
 def _write_capture(container: Container, file: IO[bytes], made: SyntheticSet, batches: Batches) -> None:
@@ -72,7 +82,7 @@ def _write_capture(container: Container, file: IO[bytes], made: SyntheticSet, ba
         return end
 
     file.write(container.header)
-    for batch in batches:
+    for batch, _ in batches:
         for label, (packets, frames) in zip(
             batch.labels, session_frames(batch.steps, done, noise), strict=True
         ):
@@ -106,7 +116,7 @@ def _write_csv(file: IO[bytes], made: SyntheticSet, batches: Batches) -> None:
     """Sequences are JSON lists, which no spreadsheet takes for a formula."""
     text = io.TextIOWrapper(file, "utf-8", newline="")
     writer = csv.writer(text)
-    for index, batch in enumerate(batches):
+    for index, (batch, _) in enumerate(batches):
         cells = {name: [each.tolist() for each in column] for name, column in _columns(made, batch).items()}
         cells |= {
             "label": list(map(spreadsheet_text, cells["label"])),
@@ -132,7 +142,7 @@ def _write_parquet(file: IO[bytes], made: SyntheticSet, batches: Batches) -> Non
             }
         )
 
-    tables = map(table, batches)
+    tables = (table(batch) for batch, _ in batches)
     first = next(tables)
     with ParquetWriter(file, first.schema) as writer:
         for each in chain([first], tables):
@@ -143,8 +153,8 @@ def _write_npz(file: IO[bytes], made: SyntheticSet, batches: Batches) -> None:
     """An archive takes one member at a time, so each column waits in a file of its own."""
     with ExitStack() as stack, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         members: dict[str, IO[bytes]] = {}
-        for batch in batches:
-            for name, column in _columns(made, batch).items():
+        for batch, images in batches:
+            for name, column in (_columns(made, batch) | images).items():
                 part = column.padded(column.values, MAX_STEPS) if isinstance(column, Ragged) else column
                 if name not in members:
                     members[name] = stack.enter_context(TemporaryFile(dir=Path(file.name).parent))

@@ -1,22 +1,24 @@
 """Train a generator on the training sessions, and store its samples as a synthetic set."""
 
+import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from itertools import compress
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from rareflow.errors import RareflowError
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import Examples, View, are_rare
-from rareflow.generators import DEFAULT_GENERATOR, GENERATORS
+from rareflow.generators import DEFAULT_GENERATOR, GENERATORS, IMAGES
 from rareflow.generators.base import Purpose, Samples
-from rareflow.learning.method import check_seed
+from rareflow.learning.method import Value, check_seed
 from rareflow.project import synthetic
 from rareflow.project.examples import default_view, load_examples, named_classes, usable_sessions
 from rareflow.project.split import TRAINING, VALIDATION, Split, split_sessions
-from rareflow.project.store import AnyPath, open_project
+from rareflow.project.store import AnyPath, Project, open_project
 from rareflow.project.table import SessionTable, load_table
 from rareflow.task import Task
 
@@ -59,29 +61,46 @@ def _plan(table: SessionTable, view: View | None) -> GenerationPlan:
     return GenerationPlan(view, table.classes, np.bincount(labels, minlength=len(table.classes)), split)
 
 
-def generate(
+@dataclass(frozen=True)
+class Order:
+    """A request for samples that has been checked, with the sessions to learn from."""
+
+    project: Project
+    table: SessionTable
+    split: Split
+    recipe: synthetic.Recipe
+    settings: Any
+    amounts: Array
+    training: Examples
+    validation: Examples
+
+    def with_nearest(self, batches: Iterable[Samples]) -> Iterator[synthetic.StoredSamples]:
+        from rareflow.features.distances import nearest, outlines
+
+        ids = self.split.sessions[self.split.parts == TRAINING]
+        known, first = np.unique(outlines(self.training.steps), axis=0, return_index=True)
+        for steps, labels in batches:
+            found = nearest(outlines(steps), known)
+            yield synthetic.StoredSamples(steps, labels, ids[first[found.which]], found.distance)
+
+
+@contextmanager
+def placed_order(
     project: AnyPath,
-    *,
     method: str = DEFAULT_GENERATOR,
     purpose: Purpose = "training",
     per_class: int | None = None,
     classes: Collection[str] | None = None,
     view: View | None = None,
     seed: int = 0,
-    settings: Mapping[str, float] | None = None,
-    task: Task | None = None,
-) -> synthetic.SyntheticSet:
-    """Top up the rare classes, or give every class `per_class` sessions. `classes` narrows either.
-
-    For training, validation picks the samples' variety, and how far to top up.
-    """
-    task, entry = task or Task(), GENERATORS[method]
+    settings: Mapping[str, Value] | None = None,
+) -> Iterator[Order]:
+    entry = GENERATORS[method]
     configured = entry.configure(settings or {})
     check_seed(seed)
     if purpose not in get_args(Purpose):
         raise RareflowError(f"The purpose must be training or realism, not '{purpose}'.")
     with open_project(project) as opened:
-        task.report("Loading sessions", 0)
         table = load_table(opened)
         plan = _plan(table, view)
         if plan.view not in entry.views:
@@ -92,33 +111,60 @@ def generate(
                 "There is nothing to top up: no chosen class is rare, with under half the training sessions "
                 "of the largest. Name the classes, or ask for a number per class."
             )
-        training, validation = (
-            load_examples(opened, table, plan.view, plan.split, part) for part in (TRAINING, VALIDATION)
+        parts = (
+            load_examples(opened, table, plan.view, plan.split, part, entry.reads_payloads)
+            for part in (TRAINING, VALIDATION)
         )
-
-        from rareflow.evaluation.tuning import top_up, tune
-
-        variety, start = 0.0, 0.6 if purpose == "training" else 0.02
-        if purpose == "training":
-            known = training.join(validation)
-            variety, multiple = tune(
-                entry.load(), configured, known, amounts > 0, per_class, seed, task.part(0.02, start)
-            )
-            amounts = amounts if per_class else top_up(plan.training, amounts > 0, multiple)
-        generator = entry.load().fit(training, validation, configured, seed, task.part(start, 0.85), purpose)
-        recipe = synthetic.Recipe(method, asdict(configured), seed, plan.view, purpose, variety)
-        ids = plan.split.sessions[plan.split.parts == TRAINING]
-        batches = _with_nearest(generator.batches(amounts, variety, seed, task.part(0.85, 1)), training, ids)
-        set_id = synthetic.add_set(opened, table, recipe, plan.split, generator.weights, amounts, batches)
-        return next(each for each in synthetic.list_sets(opened, table) if each.id == set_id)
+        recipe = synthetic.Recipe(method, asdict(configured), seed, plan.view, purpose, 0.0)
+        yield Order(opened, table, plan.split, recipe, configured, amounts, *parts)
 
 
-def _with_nearest(
-    batches: Iterable[Samples], training: Examples, ids: Array
-) -> Iterator[synthetic.StoredSamples]:
-    from rareflow.features.distances import nearest, outlines
+def generate(
+    project: AnyPath,
+    *,
+    method: str = DEFAULT_GENERATOR,
+    purpose: Purpose = "training",
+    per_class: int | None = None,
+    classes: Collection[str] | None = None,
+    view: View | None = None,
+    seed: int = 0,
+    settings: Mapping[str, Value] | None = None,
+    task: Task | None = None,
+) -> synthetic.SyntheticSet:
+    """Top up the rare classes, or give every class `per_class` sessions. `classes` narrows either.
 
-    known, first = np.unique(outlines(training.steps), axis=0, return_index=True)
-    for steps, labels in batches:
-        found = nearest(outlines(steps), known)
-        yield synthetic.StoredSamples(steps, labels, ids[first[found.which]], found.distance)
+    For training, validation picks the variety of a generator of sessions, and how far to top up.
+    """
+    task, started = task or Task(), time.monotonic()
+    task.report("Loading sessions", 0)
+    with placed_order(project, method, purpose, per_class, classes, view, seed, settings) as order:
+        if GENERATORS[method].output == IMAGES:
+            from rareflow.workflows.painting import paint_set
+
+            set_id = paint_set(order, started, task.part(0.02, 1))
+        else:
+            set_id = _sample_set(order, per_class, started, task.part(0.02, 1))
+        return next(each for each in synthetic.list_sets(order.project, order.table) if each.id == set_id)
+
+
+def _sample_set(order: Order, per_class: int | None, started: float, task: Task) -> int:
+    from rareflow.evaluation.tuning import top_up, tune
+
+    recipe, amounts, training, start = order.recipe, order.amounts, order.training, 0.0
+    kind, seed = GENERATORS[recipe.method].load(), recipe.seed
+    if recipe.purpose == "training":
+        known, start = training.join(order.validation), 0.6
+        variety, multiple = tune(
+            kind, order.settings, known, amounts > 0, per_class, seed, task.part(0, start)
+        )
+        amounts = amounts if per_class else top_up(training.class_counts, amounts > 0, multiple)
+        recipe = replace(recipe, variety=variety)
+    generator = kind.fit(
+        training, order.validation, order.settings, seed, task.part(start, 0.85), recipe.purpose
+    )
+    batches = order.with_nearest(generator.batches(amounts, recipe.variety, seed, task.part(0.85, 1)))
+    with synthetic.new_set(order.project, order.table, recipe, order.split, amounts) as writer:
+        for batch in batches:
+            writer.add_batch(batch)
+        writer.finish(generator.weights, synthetic.Making(time.monotonic() - started, generator.hardware))
+    return writer.id

@@ -16,8 +16,9 @@ from rareflow.generators.session_diffusion.anchoring import Anchors
 from rareflow.generators.session_diffusion.network import Batch, Denoiser, Layout
 from rareflow.generators.settings import DiffusionSettings
 from rareflow.generators.tokens import Vocabulary
+from rareflow.learning.devices import best_device, device_name, mixed_precision, seeded
 from rareflow.learning.method import Weights, prefixed, unprefixed
-from rareflow.learning.training import Plan, best_device, mixed_precision, seeded, train
+from rareflow.learning.training import Plan, load_weights, train, weights_of
 from rareflow.task import Task
 
 _CONDITION_NOISE = 0.2  # in standard deviations: exact statistics would name the session that they came from
@@ -37,7 +38,11 @@ class SessionDiffusion(Remembering):
         classes = len(weights["critic.counts"])
         self._network = Denoiser(self._vocabulary, classes, settings.width, settings.depth).to(self._device)
         if state := unprefixed("network.", weights):
-            self._network.load_state_dict({name: torch.tensor(array) for name, array in state.items()})
+            load_weights(self._network, state)
+
+    @property
+    def hardware(self) -> str:
+        return device_name(self._device)
 
     @classmethod
     def fit(
@@ -63,8 +68,9 @@ class SessionDiffusion(Remembering):
             held_out = _Batches(model, validation, rng) if len(validation) and not thorough else None
             checks = [held_out() for _ in range(_VALIDATION_BATCHES)] if held_out else []
             plan = Plan(settings.training_steps * (2 if thorough else 1), settings.learning_rate)
-            train(model._network, _Batches(model, training, rng), checks, plan, task)
-        weights |= prefixed("network.", {k: v.cpu().numpy() for k, v in model._network.state_dict().items()})
+            batches = _Batches(model, training, rng)
+            train(model._network, lambda _: batches(), checks, plan, task)
+        weights |= prefixed("network.", weights_of(model._network))
         return model
 
     def sample(self, label: int, count: int, variety: float, rng: np.random.Generator) -> Ragged:

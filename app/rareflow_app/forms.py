@@ -1,0 +1,61 @@
+"""A form that is built from a method's settings."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+
+from rareflow.learning.method import PRESET, Method, Setting, Value
+
+
+class SettingsForm(QWidget):
+    """The preset has no field here: it is picked where everyone sees it, and fills the others."""
+
+    def __init__(self, method: Method[Any]) -> None:
+        super().__init__()
+        self._method = method
+        self.fields = {each.name: _field(each) for each in method.settings if each.name != PRESET}
+        form = QFormLayout(self)
+        form.setContentsMargins(0, 0, 0, 0)
+        for each in method.settings:
+            if each.name in self.fields:
+                form.addRow(each.help, self.fields[each.name])
+        self.reset(None)
+
+    def reset(self, preset: str | None) -> None:
+        self._preset: dict[str, Value] = {PRESET: preset} if preset else {}
+        settings = self._method.configure(self._preset)
+        for name, field in self.fields.items():
+            field.setValue(getattr(settings, name))
+
+    def values(self) -> dict[str, Value]:
+        return self._preset | {name: field.value() for name, field in self.fields.items()}
+
+
+class _Switch(QCheckBox):
+    def value(self) -> bool:
+        return self.isChecked()
+
+    def setValue(self, value: bool) -> None:
+        self.setChecked(value)
+
+
+class _Choice(QComboBox):
+    def __init__(self, choices: tuple[Value, ...]) -> None:
+        super().__init__()
+        self._choices = sorted(choices) if isinstance(choices[0], int) else list(choices)
+        self.addItems(list(map(str, self._choices)))
+
+    def value(self) -> Value:
+        return self._choices[self.currentIndex()]
+
+    def setValue(self, value: Value) -> None:
+        self.setCurrentIndex(self._choices.index(value))
+
+
+def _field(setting: Setting) -> Any:
+    if setting.choices:
+        return _Switch() if isinstance(setting.default, bool) else _Choice(setting.choices)
+    field: Any = QSpinBox() if isinstance(setting.default, int) else QDoubleSpinBox(decimals=5)
+    field.setRange(setting.low, setting.high)
+    field.setStepType(QSpinBox.StepType.AdaptiveDecimalStepType)
+    return field

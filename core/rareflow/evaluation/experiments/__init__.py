@@ -1,0 +1,74 @@
+"""The experiments. Each is a function of a bench, its settings and a task, and has an entry here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rareflow.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
+from rareflow.evaluation.experiments.report import Findings
+from rareflow.learning.method import Method, Registry, choice, setting, switch
+
+NEED_INCEPTION = ("fid", "methods")
+
+
+@dataclass(frozen=True)
+class FidSettings:
+    draws: int = setting(20, "Resamples for each interval", 2, 1000)
+
+
+@dataclass(frozen=True)
+class Downstream:
+    classifier: str = choice("Classifier", *dict.fromkeys([DEFAULT_CLASSIFIER, *CLASSIFIERS]))
+
+
+@dataclass(frozen=True)
+class RepeatSettings(Downstream):
+    seeds: int = setting(5, "Seeds", 2, 100)
+    refit: bool = switch(False, "Train the generator anew for each seed")
+
+
+@dataclass(frozen=True)
+class SweepSettings(Downstream):
+    per_class: int = setting(1000, "Most generated sessions a class", 1, 100_000)
+
+
+@dataclass(frozen=True)
+class AblationSettings(Downstream):
+    per_class: int = setting(200, "Generated sessions a class", 1, 100_000)
+
+
+@dataclass(frozen=True)
+class HoldoutSettings(Downstream):
+    by: str = choice("Hold out whole", "server", "client", "folder")
+
+
+EXPERIMENTS: Registry[Callable[[Any, Any, Any], Findings]] = Registry(
+    "experiment",
+    *(
+        Method(name, summary, ("records", "packets"), "a report", settings, f"{__name__}.{implementation}")
+        for name, implementation, settings, summary in (
+            (
+                "methods",
+                "methods:side_by_side",
+                Downstream,
+                "The newest set of each generator, side by side.",
+            ),
+            (
+                "fid",
+                "similarity:image_similarity",
+                FidSettings,
+                "FID and KID of both images, for each class.",
+            ),
+            (
+                "repeats",
+                "downstream:repeats",
+                RepeatSettings,
+                "D1, D2 and D3, with recall, over several seeds.",
+            ),
+            ("sweep", "downstream:sweep", SweepSettings, "Each class's F1 against the number of samples."),
+            ("ablation", "ablation:ablation", AblationSettings, "tcdm without TRLS, sharpening or metadata."),
+            ("holdout", "downstream:holdout", HoldoutSettings, "Scores on hosts or applications never seen."),
+            ("agreement", "agreement:agreement", Downstream, "Whether samples agree with their conditions."),
+        )
+    ),
+)

@@ -1,0 +1,41 @@
+"""The filled rows of sessions' payload images: for each packet, its first 256 payload bytes, blanked."""
+
+from itertools import repeat
+from random import Random
+
+import numpy as np
+
+from rareflow.capture.model import HEAD_BYTES, HEAD_PACKETS, Bytes
+from rareflow.capture.source import Source
+from rareflow.capture.writing import PCAP
+from rareflow.features.packets import session_frames
+from rareflow.features.ragged import Ragged
+
+_FORGED_AT_ONCE = 256
+
+
+def no_payloads(count: int) -> Ragged:
+    return Ragged(np.empty((0, HEAD_BYTES), np.uint8), np.zeros(count, np.int64))
+
+
+def payload_rows(packets: Ragged, heads: Bytes) -> Ragged:
+    kept = packets.where(~packets.values["redundant"]).head(HEAD_PACKETS)
+    sizes = kept.values["head_bytes"]
+    rows = np.zeros((len(sizes), HEAD_BYTES), np.uint8)
+    rows[np.arange(HEAD_BYTES) < sizes[:, None]] = heads
+    return Ragged(rows, kept.counts)
+
+
+def forged_payloads(steps: Ragged) -> Ragged:
+    """Those of generated sessions. The capture reader blanks them as it does real ones."""
+    from rareflow.capture.reader import Reader
+
+    parts, noise, reader = [no_payloads(0)], Random(0).randbytes, Reader()
+    for start in range(0, len(steps), _FORGED_AT_ONCE):
+        some = steps.take(np.arange(start, min(start + _FORGED_AT_ONCE, len(steps))))
+        blocks = [PCAP.header]
+        for _, frames in session_frames(some, 0, noise):  # without pauses, which could split a session
+            blocks += map(PCAP.frame, repeat(0), frames, repeat(""))
+        for batch in reader.read(Source(np.frombuffer(b"".join(blocks), np.uint8), "")).batches:
+            parts.append(payload_rows(Ragged(batch.packets, batch.sessions["packets"]), batch.heads))
+    return Ragged.join(parts)

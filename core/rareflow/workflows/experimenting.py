@@ -1,0 +1,42 @@
+"""Run an experiment on the newest synthetic set."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from rareflow.evaluation.experiments import EXPERIMENTS
+from rareflow.evaluation.experiments.report import Report
+from rareflow.learning.method import Value
+from rareflow.project import results
+from rareflow.project.store import AnyPath, open_project
+from rareflow.project.table import load_table
+from rareflow.task import Task
+from rareflow.workflows.demo import DEMO_NOTE
+from rareflow.workflows.evaluating import current_set
+
+
+def experiment(
+    project: AnyPath,
+    name: str,
+    *,
+    settings: Mapping[str, Value] | None = None,
+    weights: AnyPath | None = None,
+    task: Task | None = None,
+) -> Report:
+    """`weights` is a safetensors file of Inception-v3, for FID. Without it they are fetched, once."""
+    task, entry = task or Task(), EXPERIMENTS[name]
+    configured = entry.configure(settings or {})
+    with open_project(project) as opened:
+        task.report("Loading sessions", 0)
+        table = load_table(opened)
+        made = current_set(opened, table)
+
+        from rareflow.workflows.studying import ProjectBench
+
+        bench = ProjectBench(opened, table, made, Path(weights) if weights else None)
+        tables, notes = entry.load()(bench, configured, task)
+        report = Report(
+            name, asdict(configured), made.description, tables, notes + [DEMO_NOTE] * table.is_demo
+        )
+        results.add_report(opened, made.id, name, asdict(report))
+        return report

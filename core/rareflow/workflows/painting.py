@@ -1,0 +1,83 @@
+"""Generating with a method that makes images. It can take days, so it goes on from where it was stopped."""
+
+import shutil
+import time
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from rareflow.errors import RareflowError
+from rareflow.features.paintings import PAIR_BYTES
+from rareflow.features.ragged import Array
+from rareflow.generators import GENERATORS
+from rareflow.generators.base import Samples
+from rareflow.generators.imaging.model import ImageGenerator
+from rareflow.generators.imaging.settings import AFTER_TRAINING
+from rareflow.project import synthetic
+from rareflow.project.workspace import digest, workspace
+from rareflow.task import Task
+from rareflow.workflows.generating import Order
+
+_BATCH = 256
+
+
+def image_generator(order: Order) -> type[ImageGenerator]:
+    return cast(type[ImageGenerator], GENERATORS[order.recipe.method].load())
+
+
+def trained_set(order: Order) -> int | None:
+    """An earlier set whose generator is the one that this order would train."""
+    for made in synthetic.list_sets(order.project, order.table):
+        same = not made.stale and _training_of(made.recipe) == _training_of(order.recipe)
+        if same and np.array_equal(synthetic.read_split(order.project, made.id).parts, order.split.parts):
+            return made.id if synthetic.has_weights(order.project, made.id) else None
+    return None
+
+
+def paint_set(order: Order, started: float, task: Task) -> int:
+    project, recipe, amounts, kind = order.project, order.recipe, order.amounts, image_generator(order)
+    name = digest(_training_of(recipe), order.table.labels_hash, order.split.parts.tolist())
+    with workspace(project, name) as folder:
+        path = folder / f"{digest(recipe.settings, amounts.tolist())}.images"
+        _check_room(path, amounts)
+        earlier, resumed = trained_set(order), any(folder.iterdir())
+        if earlier:
+            task.notify("An earlier set has this trained generator: only sampling is needed.")
+            generator = kind(synthetic.read_weights(project, earlier), order.settings)
+        else:
+            learning = (order.training, order.validation, order.settings, recipe.seed, task.part(0, 0.6))
+            generator = kind.fit(*learning, checkpoints=folder)
+        with path.open("a+b") as file:
+            made, valid = generator.paint_into(
+                file, amounts, recipe.seed, task.part(0 if earlier else 0.6, 1)
+            )
+        samples, conditions = Samples(made.steps, made.labels), made.conditions
+        del made  # Windows cannot move a file that is mapped
+        groups = [
+            members[start : start + _BATCH]
+            for members in np.split(np.arange(amounts.sum()), np.cumsum(amounts))
+            for start in range(0, len(members), _BATCH)
+        ]
+        with synthetic.new_set(project, order.table, recipe, order.split, amounts) as writer:
+            for some, batch in zip(groups, order.with_nearest(map(samples.take, groups)), strict=True):
+                writer.add_batch(batch, conditions=conditions[some])
+            seconds = None if earlier or resumed else time.monotonic() - started
+            writer.finish(
+                generator.weights, synthetic.Making(seconds, generator.hardware, float(valid.mean())), path
+            )
+    return writer.id
+
+
+def _training_of(recipe: synthetic.Recipe) -> list[object]:
+    settings = {name: value for name, value in recipe.settings.items() if name not in AFTER_TRAINING}
+    return [recipe.method, settings, recipe.seed, recipe.view]
+
+
+def _check_room(path: Path, amounts: Array) -> None:
+    needed = int(amounts.sum()) * PAIR_BYTES - (path.stat().st_size if path.exists() else 0)
+    if needed > (free := shutil.disk_usage(path.parent).free):
+        raise RareflowError(
+            f"The images of {amounts.sum():,} sessions need {needed / 1e9:,.1f} GB, and the project's "
+            f"disk has {free / 1e9:,.1f} GB free: ask for fewer."
+        )

@@ -1,0 +1,102 @@
+"""From a stored synthetic set to the study that the evaluation and the experiments work on."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from rareflow.classifiers import CLASSIFIERS
+from rareflow.errors import RareflowError
+from rareflow.evaluation.comparison import Parts
+from rareflow.evaluation.experiments.bench import Entrant
+from rareflow.evaluation.study import Study
+from rareflow.features.ragged import Ragged
+from rareflow.features.sequences import Sessions, segment_steps
+from rareflow.generators import GENERATORS
+from rareflow.generators.base import Samples
+from rareflow.learning.method import PRESET
+from rareflow.project import synthetic
+from rareflow.project.captures import read_column
+from rareflow.project.examples import load_examples
+from rareflow.project.servers import units
+from rareflow.project.split import TEST, TRAINING, VALIDATION, Split, split_sessions
+from rareflow.project.store import Project
+from rareflow.project.table import SessionTable
+
+
+@dataclass(frozen=True)
+class ProjectBench:
+    project: Project
+    table: SessionTable
+    made: synthetic.SyntheticSet
+    weights: Path | None = None
+    _loaded: dict[bool, Parts] = field(default_factory=dict)
+
+    @property
+    def split(self) -> Split:
+        return synthetic.read_split(self.project, self.made.id)
+
+    def study(self, classifier: str, set_id: int | None = None, payloads: bool = False) -> Study:
+        made = next(each for each in self._sets() if each.id == (set_id or self.made.id))
+        recipe, judge = made.recipe, CLASSIFIERS[classifier]
+        method, payloads = GENERATORS[recipe.method], payloads or judge.reads_payloads
+        if payloads not in self._loaded:
+            self._loaded[payloads] = self._parts(self.split, payloads)
+        generator = method.load()(
+            synthetic.read_weights(self.project, made.id), method.configure(recipe.settings)
+        )
+        added: Sessions = (
+            synthetic.read_paintings(self.project, made)
+            if made.has_images
+            else Samples.join(
+                [Samples(*batch[:2]) for batch in synthetic.read_samples(self.project, made.id)]
+            )
+        )
+        return Study(
+            generator, recipe.purpose, recipe.variety, recipe.seed, self._loaded[payloads], added, judge
+        )
+
+    def entrants(self) -> list[Entrant]:
+        newest = {}
+        for made in self._sets():
+            recipe, making = made.recipe, made.making
+            title = f"{recipe.method}, {recipe.settings.get(PRESET, recipe.purpose)}"
+            newest[title] = Entrant(made.id, title, making.valid, making.seconds, making.hardware)
+        return list(newest.values())
+
+    def segments(self) -> Parts:
+        split, parts = self.split, []
+        for number, part in zip((TRAINING, VALIDATION, TEST), self._parts(split, False), strict=True):
+            packets = read_column(
+                self.project, self.table.rows, split.sessions[split.parts == number], "packets"
+            )
+            steps = [part.steps.take(np.arange(0)), *map(segment_steps, packets)]
+            parts.append(replace(part, steps=Ragged.join(steps)))
+        return Parts(*parts)
+
+    def held_out_by(self, unit: str) -> tuple[Parts, list[str]]:
+        ids = self.split.sessions
+        split = split_sessions(self.table, ids, groups=units(self.table, unit)[ids])
+        if len(split.by_time) == len(self.table.classes):
+            raise RareflowError(f"No class has three {unit}s, so none can be held out: pick another unit.")
+        return self._parts(split, True), [self.table.classes[label] for label in split.by_time]
+
+    def _sets(self) -> list[synthetic.SyntheticSet]:
+        """Those that were made on the same split as the newest."""
+        ours, sets = self.split, synthetic.list_sets(self.project, self.table)
+        return [
+            each
+            for each in sets
+            if not each.stale
+            and each.recipe.view == self.made.recipe.view
+            and np.array_equal(synthetic.read_split(self.project, each.id).parts, ours.parts)
+        ]
+
+    def _parts(self, split: Split, payloads: bool) -> Parts:
+        place = (self.project, self.table, self.made.recipe.view, split)
+        parts = Parts(*(load_examples(*place, part, payloads) for part in (TRAINING, VALIDATION, TEST)))
+        if not len(parts.test):
+            raise RareflowError(
+                "There are too few sessions to hold any out for testing: import more captures."
+            )
+        return parts

@@ -42,7 +42,7 @@ class _Switch(QCheckBox):
 class _Choice(QComboBox):
     def __init__(self, choices: tuple[Value, ...]) -> None:
         super().__init__()
-        self._choices = sorted(choices) if isinstance(choices[0], int) else list(choices)
+        self._choices = sorted(choices)
         self.addItems(list(map(str, self._choices)))
 
     def value(self) -> Value:

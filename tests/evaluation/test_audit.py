@@ -4,6 +4,7 @@ import numpy as np
 
 from rareflow import Task
 from rareflow.evaluation.audit import audit, learning_curves
+from rareflow.evaluation.comparison import Parts
 from rareflow.evaluation.realism import Closeness, realism
 from rareflow.generators.base import Samples
 from tests.building import downloads, uploads
@@ -33,7 +34,11 @@ def test_the_audit_finds_what_flatters_a_split():
         examples(some(downloads, 12, seed), shared + some(uploads, 2, seed), shared) for seed in range(3)
     )
     found = audit(
-        parts, Samples(parts[0].steps.take(np.arange(3)), np.zeros(3, int)), np.array([5, 5, 1]), 0, Task()
+        Parts(*parts),
+        Samples(parts[0].steps.take(np.arange(3)), np.zeros(3, int)),
+        np.array([5, 5, 1]),
+        0,
+        Task(),
     )
     assert [(each.shared_with_training, each.under_other_labels) for each in found.classes.values()] == [
         (0, 0),

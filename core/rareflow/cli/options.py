@@ -33,7 +33,7 @@ def _parameter(by_method: dict[str, Setting]) -> inspect.Parameter:
     defaults: dict[str, dict[Value, list[str]]] = defaultdict(lambda: defaultdict(list))
     for method, each in by_method.items():
         listed = each.choices and not isinstance(each.default, bool)
-        text = each.help + f": {', '.join(map(str, each.choices))}" * bool(listed)
+        text = each.help + f" [{'|'.join(map(str, sorted(each.choices)))}]" * bool(listed)
         defaults[text][each.default].append(method)
     sentences = (
         "{} ({}).".format(

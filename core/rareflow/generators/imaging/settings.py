@@ -26,7 +26,7 @@ _STEPS, _BATCH, _RATE = "Most training steps for each image", "Images in a batch
 
 @dataclass(frozen=True)
 class ImageSettings:
-    preset: str = choice("Size: compact suits a CPU, and paper needs a GPU", "compact", "paper")
+    preset: str = choice("The preset compact suits a CPU, and paper needs a GPU", "compact", "paper")
     sharpen: bool = switch(True, "Sharpen the images")
     training_steps: int = setting(1200, _STEPS, 1, 10_000_000)
     batch_size: int = setting(8, _BATCH, 1, 4096)

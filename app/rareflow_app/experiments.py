@@ -76,7 +76,8 @@ def _curves(table: report.Table) -> QWidget:
     chart, (amounts, *curves) = plot(table.header[0]), zip(*table.rows, strict=True)
     chart.setMouseEnabled(False, False)
     chart.setFixedHeight(230)
-    chart.addLegend(offset=(-10, -10))
+    chart.addLegend(offset=(-10, 10))
+    chart.setXRange(0, 1.2 * amounts[-1])  # leaves room for the legend
     for index, (name, values) in enumerate(zip(table.header[1:], curves, strict=True)):
         colour, symbol = PALETTE[index % len(PALETTE)], _SYMBOLS[index % len(_SYMBOLS)]
         style = {"pen": pg.mkPen(colour, width=2), "symbol": symbol, "symbolBrush": colour, "symbolPen": None}

@@ -160,10 +160,13 @@ def other_methods(real, budget):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--preset", default="paper" if DEVICE.type == "cuda" else "compact")
+    parser.add_argument("--batch", type=int, default=8, help="lower it if the plain network does not fit")
     parser.add_argument("--seconds", type=float, default=3, help="for each figure")
     options, real = parser.parse_args(), sessions()
     print(f"{device_name(DEVICE)}, torch {torch.__version__}, preset {options.preset}")
-    settings = GENERATORS["tcdm"].configure({"preset": options.preset, "sampling_steps": 10})
+    settings = GENERATORS["tcdm"].configure(
+        {"preset": options.preset, "sampling_steps": 10, "batch_size": options.batch}
+    )
     agreed = against_plain(real, settings, options.seconds)
     other_methods(real, options.seconds)
     raise SystemExit(not agreed)

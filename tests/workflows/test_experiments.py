@@ -119,7 +119,7 @@ def test_held_out_applications_are_never_learnt_from(tmp_path):
     rareflow.import_captures(tmp_path, tmp_path / "in")
     made = rareflow.generate(tmp_path, method="markov", per_class=20)
     with open_project(tmp_path) as opened:
-        parts, too_few = ProjectBench(opened, load_table(opened), made).held_out_by("folder")
+        parts, too_few = ProjectBench(opened, load_table(opened), made).held_out_by("folder", False)
     apps = [
         {(label, steps["length"][0]) for label, steps in zip(each.labels, each.steps, strict=True)}
         for each in parts

@@ -12,6 +12,8 @@ from rareflow.features.ragged import Array
 from rareflow.features.sequences import View
 from rareflow_app.widgets import column, plot, row, text
 
+_FAINT = 0.05  # below any TLS record's first byte; a generated image is nowhere quite blank
+
 
 class _ImagePanel(QWidget):
     def __init__(self, title: str, colours: str, sharpen: Callable[[Array], Array]) -> None:
@@ -67,7 +69,7 @@ class PayloadPanel(_ImagePanel):
         super().__init__("Payload", "CET-L1", sharpen_payload)
 
     def show_image(self, image: Array) -> None:
-        used = np.flatnonzero(image.any(axis=1))
+        used = np.flatnonzero(image.max(axis=1) > _FAINT)
         note = (
             "Handshake bodies are blanked, so that no model sees a name."
             if len(used)

@@ -74,12 +74,12 @@ class ProjectBench:
             parts.append(replace(part, steps=Ragged.join(steps)))
         return Parts(*parts)
 
-    def held_out_by(self, unit: str) -> tuple[Parts, list[str]]:
+    def held_out_by(self, unit: str, payloads: bool) -> tuple[Parts, list[str]]:
         ids = self.split.sessions
         split = split_sessions(self.table, ids, groups=units(self.table, unit)[ids])
         if len(split.by_time) == len(self.table.classes):
             raise RareflowError(f"No class has three {unit}s, so none can be held out: pick another unit.")
-        return self._parts(split, True), [self.table.classes[label] for label in split.by_time]
+        return self._parts(split, payloads), [self.table.classes[label] for label in split.by_time]
 
     def _sets(self) -> list[synthetic.SyntheticSet]:
         """Those that were made on the same split as the newest."""

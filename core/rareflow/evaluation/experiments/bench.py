@@ -30,5 +30,5 @@ class Bench(Protocol):
     def segments(self) -> Parts:
         """The newest set's split, with TCP payload lengths in the place of records."""
 
-    def held_out_by(self, unit: str) -> tuple[Parts, list[str]]:
-        """A split that keeps these units whole, with payloads, and the classes that have too few of them."""
+    def held_out_by(self, unit: str, payloads: bool) -> tuple[Parts, list[str]]:
+        """A split that keeps these units whole, and the classes that have too few of them."""

@@ -23,7 +23,7 @@ def _mean_and_deviation(values: list[float]) -> list[Cell]:
 
 
 def repeats(bench: Bench, settings: RepeatSettings, task: Task) -> Findings:
-    first, runs = bench.study(settings.classifier, payloads=settings.refit), []
+    first, runs = bench.study(settings.classifier), []
     for run in range(settings.seeds):
         step = task.steady(f"Seed {run + 1} of {settings.seeds}", run / settings.seeds)
         study = replace(first, seed=(first.seed + 2 * run) % MAX_SEED)  # each run draws on two seeds
@@ -81,7 +81,7 @@ def sweep(bench: Bench, settings: SweepSettings, task: Task) -> Findings:
 
 def holdout(bench: Bench, settings: HoldoutSettings, task: Task) -> Findings:
     usual = bench.study(settings.classifier)
-    parts, too_few = bench.held_out_by(settings.by)
+    parts, too_few = bench.held_out_by(settings.by, usual.classifier.reads_payloads)
     # The set's own variety and amounts were chosen with sessions that are now held out.
     variety = max(usual.generator.varieties) if usual.purpose == "training" else 0
     unseen = replace(usual, parts=parts, variety=variety).refitted(task.part(0, 0.4))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, TypeVar
 
 import psutil
@@ -97,7 +98,6 @@ class Runner:
 
     def __init__(self, network: nn.Module, size: int, compile: bool, task: Task) -> None:
         self._network, self.size, self.compiled, self._task = network, size, compile, task
-        self._fast: Callable[[Batch], Tensor] | None = None
 
     @explained_memory()
     def run(self, work: Callable[[Callable[[Batch], Tensor], list[Batch]], Result], batch: Batch) -> Result:
@@ -120,8 +120,10 @@ class Runner:
                 self._task.notify(f"Going on without compilation, which failed: {type(error).__name__}.")
             torch.cuda.empty_cache()
 
+    @cached_property
+    def _fast(self) -> Callable[[Batch], Tensor]:
+        return torch.compile(self._network)
+
     def _call(self, piece: Batch) -> Tensor:
-        if self.compiled and not self._fast:
-            self._fast = torch.compile(self._network)
         with mixed_precision(piece[0].device):
-            return (self._fast if self.compiled and self._fast else self._network)(piece)
+            return (self._fast if self.compiled else self._network)(piece)

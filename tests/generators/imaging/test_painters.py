@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -144,7 +145,19 @@ def test_decoding_takes_the_diagonal_up_to_the_conditions_length():
 
 
 @pytest.mark.parametrize("precondition", [False, True])
-def test_the_compiler_can_take_the_whole_loss_as_one_graph(precondition):
-    painter, labels = painter_of("tcdm", width=8, patch=1, precondition=precondition), torch.tensor([0, 1])
-    batch = painter.batch(FLAT.centres, labels, torch.zeros(2, 5), 0, torch.Generator())
-    assert torch.compile(painter, fullgraph=True, backend="eager")(batch) == painter(batch)
+def test_training_and_sampling_each_compile_to_one_graph(precondition, monkeypatch):
+    graphs, images = [], []
+
+    def backend(graph, _):
+        graphs.append(graph)
+        return graph.forward
+
+    torch.compiler.reset()
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, fullgraph=True, backend=backend))
+    for compiled in (False, True):
+        settings = {"width": 8, "patch": 1, "training_steps": 3, "sampling_steps": 3}
+        painter = painter_of("tcdm", precondition=precondition, **settings)
+        painter._compile = compiled  # as on a GPU
+        learn(painter, levels)
+        images.append(paint(painter, 0))
+    assert len(graphs) == 2 and torch.allclose(*images, atol=1e-4)

@@ -53,7 +53,7 @@ class SamplesPanel(QStackedWidget):
             self.setCurrentIndex(0)
 
     def _show(self, made: SyntheticSet, samples: StoredSamples) -> None:
-        self._made, self._samples, self._view, names = made, samples, made.recipe.view, list(made.counts)
+        self._made, self._samples, names = made, samples, list(made.counts)
         total, shown = sum(made.counts.values()), len(samples.labels)
         self.summary.setText(
             made.description
@@ -61,7 +61,7 @@ class SamplesPanel(QStackedWidget):
             + f"\n{STALE}" * made.stale
         )
         self.table.show_lazily(
-            ("Class", self._view.capitalize(), "Nearest real session", "Distance", "Signed lengths"),
+            ("Class", made.recipe.view.capitalize(), "Nearest real session", "Distance", "Signed lengths"),
             shown,
             lambda index: (
                 names[samples.labels[index]],
@@ -85,5 +85,5 @@ class SamplesPanel(QStackedWidget):
             for panel in (self.gasf, self.payload):
                 panel.show_as_generated(made.has_images)
 
-        self.plot.show_lengths(steps["length"], self._view)
+        self.plot.show_lengths(steps["length"], made.recipe.view)
         self._painter.run(lambda _: synthetic_images(folder, made, label, rank, steps), show)

@@ -47,6 +47,10 @@ class Task:
         """A handle for a step whose own 0 to 1 is `start` to `end` of this task."""
         return Task(lambda stage, fraction: self.report(stage, start + fraction * (end - start)), self.notify)
 
+    def parts(self, count: int) -> list["Task"]:
+        """Handles for so many steps of equal length."""
+        return [self.part(index / count, (index + 1) / count) for index in range(count)]
+
     def steady(self, stage: str, fraction: float) -> "Task":
         """A handle for a step whose own stages would mean nothing to the user."""
         return Task(lambda *_: self.report(stage, fraction), self.notify)

@@ -10,7 +10,7 @@ from torch.nn import functional
 from rareflow.classifiers.base import Classifier
 from rareflow.classifiers.settings import GraphSettings
 from rareflow.features.images import KINDS, SIDE
-from rareflow.features.ragged import Array
+from rareflow.features.ragged import Array, chunks
 from rareflow.features.sequences import Examples, Sessions
 from rareflow.features.statistics import STATISTICS
 from rareflow.learning.devices import Batch, best_device, full_precision, seeded
@@ -98,9 +98,8 @@ class Tfgnn(Classifier):
     @torch.no_grad()
     def probabilities(self, inputs: ImageStack) -> Array:
         rows = [np.empty((0, self.classes))]
-        for start in range(0, len(inputs), _BATCH):
-            graphs = self.graphs(inputs[np.arange(start, min(start + _BATCH, len(inputs)))])
-            rows.append(self._network.logits(*graphs).softmax(1).cpu().numpy())
+        for some in chunks(len(inputs), _BATCH):
+            rows.append(self._network.logits(*self.graphs(inputs[some])).softmax(1).cpu().numpy())
         return np.vstack(rows)
 
 

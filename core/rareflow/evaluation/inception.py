@@ -14,7 +14,7 @@ from torchvision.models import Inception3
 
 from rareflow.errors import RareflowError
 from rareflow.features.images import RANGES, Kind
-from rareflow.features.ragged import Array
+from rareflow.features.ragged import Array, chunks
 from rareflow.learning.devices import best_device
 from rareflow.learning.images import ImageStack
 from rareflow.task import Task
@@ -57,9 +57,9 @@ class Inception:
     @torch.no_grad()
     def features(self, stack: ImageStack, kind: Kind, task: Task) -> Array:
         (low, high), rows = RANGES[kind], []
-        for start in range(0, len(stack), self._at_once):
-            task.report("Computing Inception features", start / len(stack))
-            images = stack[np.arange(start, min(start + self._at_once, len(stack)))].images(kind)
+        for some in chunks(len(stack), self._at_once):
+            task.report("Computing Inception features", some[0] / len(stack))
+            images = stack[some].images(kind)
             grey = ((images - low) / (high - low) * 255).round()
             resized = functional.interpolate(grey[:, None], _SIDE, mode="bilinear") / 127.5 - 1
             rows.append(self._network(resized.expand(-1, 3, -1, -1)).cpu().numpy())

@@ -9,7 +9,7 @@ from rareflow.capture.model import HEAD_BYTES, HEAD_PACKETS, Bytes
 from rareflow.capture.source import Source
 from rareflow.capture.writing import PCAP
 from rareflow.features.packets import session_frames
-from rareflow.features.ragged import Ragged
+from rareflow.features.ragged import Ragged, chunks
 
 _FORGED_AT_ONCE = 256
 
@@ -31,8 +31,7 @@ def forged_payloads(steps: Ragged) -> Ragged:
     from rareflow.capture.reader import Reader
 
     parts, noise, reader = [no_payloads(0)], Random(0).randbytes, Reader()
-    for start in range(0, len(steps), _FORGED_AT_ONCE):
-        some = steps.take(np.arange(start, min(start + _FORGED_AT_ONCE, len(steps))))
+    for some in map(steps.take, chunks(len(steps), _FORGED_AT_ONCE)):
         blocks = [PCAP.header]
         for _, frames in session_frames(some, 0, noise):  # without pauses, which could split a session
             blocks += map(PCAP.frame, repeat(0), frames, repeat(""))

@@ -9,9 +9,20 @@ from rareflow.generators.imaging.settings import (
     TcdmSettings,
 )
 from rareflow.generators.settings import DiffusionSettings, JitterSettings, MarkovSettings
-from rareflow.learning.method import Method, Registry
+from rareflow.learning.method import Method, Registry, Value
 
 IMAGES = "images"
+
+
+def _of_images(
+    name: str, summary: str, settings: type, presets: dict[Value, dict[str, Value]], model: str
+) -> Method[type[Generator]]:
+    place = f"rareflow.generators.imaging.model:{model}"
+    return Method(
+        name, summary, ("records", "packets"), IMAGES, settings, place, presets, reads_payloads=True
+    )
+
+
 GENERATORS: Registry[type[Generator]] = Registry(
     "generator",
     Method(
@@ -38,33 +49,33 @@ GENERATORS: Registry[type[Generator]] = Registry(
         JitterSettings,
         "rareflow.generators.jitter:Jitter",
     ),
-    *(
-        Method(
-            name,
-            summary,
-            ("records", "packets"),
-            IMAGES,
-            settings,
-            f"rareflow.generators.imaging.model:{implementation}",
-            GAN_PRESETS if settings is GanSettings else DIFFUSION_PRESETS,
-            reads_payloads=True,
-        )
-        for name, implementation, settings, summary in (
-            (
-                "tcdm",
-                "Tcdm",
-                TcdmSettings,
-                "The published method: diffusion of two images, given class and statistics. Slow.",
-            ),
-            (
-                "netdiffus",
-                "NetDiffus",
-                NetDiffusSettings,
-                "A rival of tcdm: image diffusion, given only the class.",
-            ),
-            ("wgan-gp", "WganGp", GanSettings, "A rival of tcdm: a feed-forward GAN on the same images."),
-            ("netshare", "NetShare", GanSettings, "A rival of tcdm: a recurrent GAN on the same images."),
-        )
+    _of_images(
+        "tcdm",
+        "The published method: diffusion of two images, given class and statistics. Slow.",
+        TcdmSettings,
+        DIFFUSION_PRESETS,
+        "Tcdm",
+    ),
+    _of_images(
+        "netdiffus",
+        "A rival of tcdm: image diffusion, given only the class.",
+        NetDiffusSettings,
+        DIFFUSION_PRESETS,
+        "NetDiffus",
+    ),
+    _of_images(
+        "wgan-gp",
+        "A rival of tcdm: a feed-forward GAN on the same images.",
+        GanSettings,
+        GAN_PRESETS,
+        "WganGp",
+    ),
+    _of_images(
+        "netshare",
+        "A rival of tcdm: a recurrent GAN on the same images.",
+        GanSettings,
+        GAN_PRESETS,
+        "NetShare",
     ),
 )
 SEQUENCE_GENERATORS = [name for name, each in GENERATORS.items() if each.output != IMAGES]

@@ -143,6 +143,12 @@ def list_sets(project: Project, table: SessionTable) -> list[SyntheticSet]:
     ]
 
 
+def sets_on_split(project: Project, table: SessionTable, split: Split) -> list[SyntheticSet]:
+    """The sets that are not stale and were made from this split."""
+    current = (each for each in list_sets(project, table) if not each.stale)
+    return [each for each in current if np.array_equal(read_split(project, each.id).parts, split.parts)]
+
+
 def newest_set(project: Project, table: SessionTable) -> SyntheticSet:
     sets = list_sets(project, table)
     if not sets:

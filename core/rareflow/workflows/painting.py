@@ -9,7 +9,7 @@ import numpy as np
 
 from rareflow.errors import RareflowError
 from rareflow.features.paintings import PAIR_BYTES
-from rareflow.features.ragged import Array
+from rareflow.features.ragged import Array, chunks
 from rareflow.generators import GENERATORS
 from rareflow.generators.base import Samples
 from rareflow.generators.imaging.model import ImageGenerator
@@ -28,9 +28,8 @@ def image_generator(order: Order) -> type[ImageGenerator]:
 
 def trained_set(order: Order) -> int | None:
     """An earlier set whose generator is the one that this order would train."""
-    for made in synthetic.list_sets(order.project, order.table):
-        same = not made.stale and _training_of(made.recipe) == _training_of(order.recipe)
-        if same and np.array_equal(synthetic.read_split(order.project, made.id).parts, order.split.parts):
+    for made in synthetic.sets_on_split(order.project, order.table, order.split):
+        if _training_of(made.recipe) == _training_of(order.recipe):
             return made.id if synthetic.has_weights(order.project, made.id) else None
     return None
 
@@ -54,10 +53,11 @@ def paint_set(order: Order, started: float, task: Task) -> int:
             )
         samples, conditions = Samples(made.steps, made.labels), made.conditions
         del made  # Windows cannot move a file that is mapped
+        firsts = np.cumsum(amounts) - amounts
         groups = [
-            members[start : start + _BATCH]
-            for members in np.split(np.arange(amounts.sum()), np.cumsum(amounts))
-            for start in range(0, len(members), _BATCH)
+            first + some
+            for first, count in zip(firsts, amounts, strict=True)
+            for some in chunks(count, _BATCH)
         ]
         with synthetic.new_set(project, order.table, recipe, order.split, amounts) as writer:
             for some, batch in zip(groups, order.with_nearest(map(samples.take, groups)), strict=True):

@@ -1,6 +1,7 @@
 """From a stored synthetic set to the study that the evaluation and the experiments work on."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -32,16 +33,14 @@ class ProjectBench:
     weights: Path | None = None
     _loaded: dict[bool, Parts] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def split(self) -> Split:
         return synthetic.read_split(self.project, self.made.id)
 
     def study(self, classifier: str, set_id: int | None = None, payloads: bool = False) -> Study:
-        made = next(each for each in self._sets() if each.id == (set_id or self.made.id))
+        made = self._sets[set_id] if set_id else self.made
         recipe, judge = made.recipe, CLASSIFIERS[classifier]
         method, payloads = GENERATORS[recipe.method], payloads or judge.reads_payloads
-        if payloads not in self._loaded:
-            self._loaded[payloads] = self._parts(self.split, payloads)
         generator = method.load()(
             synthetic.read_weights(self.project, made.id), method.configure(recipe.settings)
         )
@@ -53,12 +52,12 @@ class ProjectBench:
             )
         )
         return Study(
-            generator, recipe.purpose, recipe.variety, recipe.seed, self._loaded[payloads], added, judge
+            generator, recipe.purpose, recipe.variety, recipe.seed, self._own_parts(payloads), added, judge
         )
 
     def entrants(self) -> list[Entrant]:
         newest = {}
-        for made in self._sets():
+        for made in self._sets.values():
             recipe, making = made.recipe, made.making
             title = f"{recipe.method}, {recipe.settings.get(PRESET, recipe.purpose)}"
             newest[title] = Entrant(made.id, title, making.valid, making.seconds, making.hardware)
@@ -66,7 +65,7 @@ class ProjectBench:
 
     def segments(self) -> Parts:
         split, parts = self.split, []
-        for number, part in zip((TRAINING, VALIDATION, TEST), self._parts(split, False), strict=True):
+        for number, part in zip((TRAINING, VALIDATION, TEST), self._own_parts(False), strict=True):
             packets = read_column(
                 self.project, self.table.rows, split.sessions[split.parts == number], "packets"
             )
@@ -81,16 +80,16 @@ class ProjectBench:
             raise RareflowError(f"No class has three {unit}s, so none can be held out: pick another unit.")
         return self._parts(split, payloads), [self.table.classes[label] for label in split.by_time]
 
-    def _sets(self) -> list[synthetic.SyntheticSet]:
-        """Those that were made on the same split as the newest."""
-        ours, sets = self.split, synthetic.list_sets(self.project, self.table)
-        return [
-            each
-            for each in sets
-            if not each.stale
-            and each.recipe.view == self.made.recipe.view
-            and np.array_equal(synthetic.read_split(self.project, each.id).parts, ours.parts)
-        ]
+    @cached_property
+    def _sets(self) -> dict[int, synthetic.SyntheticSet]:
+        """Those that can be compared with the newest."""
+        sets = synthetic.sets_on_split(self.project, self.table, self.split)
+        return {each.id: each for each in sets if each.recipe.view == self.made.recipe.view}
+
+    def _own_parts(self, payloads: bool) -> Parts:
+        if payloads not in self._loaded:
+            self._loaded[payloads] = self._parts(self.split, payloads)
+        return self._loaded[payloads]
 
     def _parts(self, split: Split, payloads: bool) -> Parts:
         place = (self.project, self.table, self.made.recipe.view, split)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from rareflow.features.images import KINDS, RANGES, SIDE, Kind
 from rareflow.features.paintings import Paintings
-from rareflow.features.ragged import Array
+from rareflow.features.ragged import Array, chunks
 from rareflow.features.sequences import Examples, unpack_steps
 from rareflow.generators.base import Generator, Purpose, Samples, deal_members
 from rareflow.generators.imaging.adversarial import NetSharePainter, RingPainter
@@ -74,12 +74,11 @@ class ImageGenerator(Generator):
         checkpoints: Path | None = None,
     ) -> Self:
         model = cls.untrained(training, settings, seed)
-        for index, (kind, painter) in enumerate(model.painters.items()):
+        for (kind, painter), part in zip(model.painters.items(), task.parts(len(model.kinds)), strict=True):
             checks = []
             if len(validation) and painter.has_validation_loss:
                 held_out = model.batcher(validation, kind, seed + 1)
                 checks = [held_out(step) for step in range(-(-_VALIDATED // settings.batch_size))]
-            part = task.part(index / len(model.kinds), (index + 1) / len(model.kinds))
             checkpoint = checkpoints and checkpoints / f"{kind}.safetensors"
             train(painter, model.batcher(training, kind, seed), checks, painter.plan, part, checkpoint)
             painter.zero_grad()
@@ -102,7 +101,7 @@ class ImageGenerator(Generator):
 
     def batcher(self, examples: Examples, kind: Kind, seed: int) -> Callable[[int], Batch]:
         """Each step's batch depends on nothing but its number, so a resumed run ends as a whole one would."""
-        images = BuiltImages(examples.steps, examples.payloads, self.settings.sharpen)
+        images = _images(examples, kind, self.settings.sharpen)
         labels, statistics = self._conditions(examples.labels, examples.statistics)
 
         def batch_of(step: int) -> Batch:
@@ -148,8 +147,8 @@ class ImageGenerator(Generator):
         file.truncate(file.seek(finished * chunk_bytes))
         for chunk, some, part in _chunks(sources, task):
             if chunk >= finished:
-                halves = (part.part(at / len(self.kinds), (at + 1) / len(self.kinds)) for at in range(2))
-                images = [self.paint(some, kind, seed, chunk, next(halves)) for kind in self.kinds]
+                branches = zip(self.kinds, part.parts(len(self.kinds)), strict=True)
+                images = [self.paint(some, kind, seed, chunk, step) for kind, step in branches]
                 file.write(np.stack(images, axis=1).tobytes())
                 file.flush()
         stored = np.memmap(file, np.float32, "r", shape=(len(sources), *shape))
@@ -168,13 +167,17 @@ class ImageGenerator(Generator):
 
 
 def _chunks(sources: Array, task: Task) -> Iterator[tuple[int, Array, Task]]:
-    for chunk, start in enumerate(range(0, len(sources), CHUNK)):
-        end = min(start + CHUNK, len(sources))
-        yield chunk, sources[start:end], task.part(start / len(sources), end / len(sources))
+    for chunk, some in enumerate(chunks(len(sources), CHUNK)):
+        yield chunk, sources[some], task.part(some[0] / len(sources), (some[-1] + 1) / len(sources))
+
+
+def _images(examples: Examples, kind: Kind, sharpen: bool) -> BuiltImages:
+    """Payloads are large, and go to the device only for the painter that needs them."""
+    return BuiltImages(examples.steps, examples.payloads if kind == "payload" else None, sharpen)
 
 
 def _survey(examples: Examples, kind: Kind, sharpen: bool) -> Weights:
-    images, centres, squares = BuiltImages(examples.steps, examples.payloads, sharpen), [], []
+    images, centres, squares = _images(examples, kind, sharpen), [], []
     for label in range(len(examples.classes)):
         pixels = images(np.flatnonzero(examples.labels == label), kind)
         centres.append(pixels.median(dim=0).values)

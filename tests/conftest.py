@@ -8,6 +8,7 @@ from hypothesis import settings
 
 import rareflow
 from tests.building import downloads, uploads, write_class
+from tests.flows import TINY_TABDDPM, mixed, write
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -74,6 +75,24 @@ def _painted(captures, tmp_path_factory):
 def painted(_painted, tmp_path):
     """A project with a synthetic set of images."""
     return shutil.copytree(_painted, tmp_path / "painted")
+
+
+@pytest.fixture(scope="session")
+def flow_file(tmp_path_factory):
+    """300 rows of `common`, 200 of `other` and 40 of `rare`. Do not change this file."""
+    return write(tmp_path_factory.mktemp("flows") / "flows.csv", mixed())
+
+
+@pytest.fixture
+def table_project(flow_file, tmp_path):
+    rareflow.import_tables(tmp_path / "tables", flow_file)
+    return tmp_path / "tables"
+
+
+@pytest.fixture
+def table_generated(table_project):
+    rareflow.generate(table_project, settings=TINY_TABDDPM)
+    return table_project
 
 
 @pytest.fixture(scope="session")

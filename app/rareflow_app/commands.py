@@ -16,10 +16,12 @@ from rareflow.task import Task
 from rareflow.workflows.demo import demo_captures, demo_folder
 from rareflow.workflows.evaluating import evaluate
 from rareflow.workflows.experimenting import experiment
-from rareflow.workflows.exporting import FORMATS, export
+from rareflow.workflows.exporting import FORMATS, TABLE_FORMATS, export
 from rareflow.workflows.generating import GenerationPlan, generate, plan_generation
-from rareflow.workflows.importing import ImportSummary, import_captures
+from rareflow.workflows.importing import ImportSummary
 from rareflow.workflows.isolated import run_isolated
+from rareflow.workflows.table_importing import import_files
+from rareflow_app.browser.columns import ColumnsDialog
 from rareflow_app.state import ProjectState
 from rareflow_app.widgets import ask_where
 from rareflow_app.wizard import GenerationWizard
@@ -59,15 +61,17 @@ class Commands(QObject):
         self._import(demo_folder(), [demo_captures()])
 
     def choose_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self._window, "Import a folder of captures"):
+        if folder := QFileDialog.getExistingDirectory(
+            self._window, "Import a folder of captures or flow tables"
+        ):
             self.take([Path(folder)])
 
     def choose_files(self) -> None:
-        if names := QFileDialog.getOpenFileNames(self._window, "Import captures")[0]:
+        if names := QFileDialog.getOpenFileNames(self._window, "Import captures or flow tables")[0]:
             self.take([Path(name) for name in names])
 
     def take(self, paths: list[Path]) -> None:
-        """Open a project, or import captures: into the open project, or else into a new one."""
+        """Open a project, or import files: into the open project, or else into a new one."""
         loaded = self._state.overview
         if len(paths) == 1 and is_project(paths[0]):
             self.open(paths[0])
@@ -82,19 +86,24 @@ class Commands(QObject):
         def report(result: dict[str, Any]) -> None:
             summary = ImportSummary.from_json(result)
             tally, troubled = summary.tally, len(summary.failed) + len(summary.warnings)
-            headline = (
-                f"Imported {len(summary.imported):,} captures into {project}: {tally.sessions:,} sessions, "
-                f"{tally.tls_sessions:,} with TLS records."
-                if summary.imported
-                else f"These captures are already in {project}."
-            )
+            count = len(summary.imported)
+            if not count:
+                headline = f"These files are already in {project}."
+            elif summary.cleaning:
+                headline = f"Imported {count:,} table{'s' * (count > 1)}: {summary.cleaning.headline}"
+            else:
+                headline = (
+                    f"Imported {count:,} captures into {project}: {tally.sessions:,} sessions, "
+                    f"{tally.tls_sessions:,} with TLS records."
+                )
             headline += f" Files that were skipped or incomplete: {troubled:,}." * bool(troubled)
+            troubled += bool(summary.cleaning and not summary.cleaning.label)
             self._state.said.emit("\n".join([headline, *summary.lines()]), "warning" if troubled else "good")
 
         if not self._state.jobs.busy:
             self._target = project
         self._state.start(
-            "Importing", lambda task: run_isolated(import_captures, project, paths, task=task), report
+            "Importing", lambda task: run_isolated(import_files, project, paths, task=task), report
         )
 
     def _show_imported(self, busy: bool) -> None:
@@ -107,6 +116,10 @@ class Commands(QObject):
     def abandon(self) -> None:
         """The window is closing: start nothing more."""
         self._target = None
+
+    def choose_columns(self) -> None:
+        if cleaning := self._state.overview and self._state.overview.cleaning:
+            ColumnsDialog(self._window, self._state, cleaning).open()
 
     def generate(self) -> None:
         folder = self._state.folder
@@ -143,12 +156,14 @@ class Commands(QObject):
 
     def export(self) -> None:
         folder = self._state.folder
-        if path := ask_where(self._window, "Export the synthetic sessions", "synthetic", list(FORMATS)):
+        made = self._state.overview and self._state.overview.synthetic_set
+        formats = list(TABLE_FORMATS if made and made.columns else FORMATS)
+        if path := ask_where(self._window, "Export the synthetic set", "synthetic", formats):
             self._state.start(
                 "Exporting",
                 lambda task: export(folder, path, task=task),
                 lambda made: self._state.said.emit(
-                    f"Wrote {sum(made.counts.values()):,} sessions to {path}.", "good"
+                    f"Wrote {sum(made.counts.values()):,} {made.noun} to {path}.", "good"
                 ),
             )
 

@@ -1,12 +1,13 @@
 """The evaluation dashboard: the verdict first, then what it rests on."""
 
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabWidget, QWidget
 
-from rareflow.classifiers import CLASSIFIERS
+from rareflow.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
 from rareflow.evaluation.results import AUGMENTED, GENERATED_ONLY, TITLES, Evaluation
 from rareflow_app.audit import AuditPanel
+from rareflow_app.balance import BalancePanel
 from rareflow_app.commands import Commands
+from rareflow_app.comparing import ConfusionMatrix, SideBySide
 from rareflow_app.experiments import ExperimentsPanel
 from rareflow_app.state import ProjectState
 from rareflow_app.widgets import (
@@ -26,7 +27,7 @@ from rareflow_app.widgets import (
 )
 
 _TONES = {"helped": "good", "did not help": "warning", "too few test sessions to tell": "info"}
-STALE = "Stale: the labelled sessions have changed since these sessions were generated. Generate again."
+STALE = "Stale: the labelled sessions or their columns have changed since this set was made. Generate again."
 
 
 class Dashboard(QStackedWidget):
@@ -46,7 +47,7 @@ class Dashboard(QStackedWidget):
         self._card.setLayout(column(heading, self.sentence, self.notes))
         self._chart_title, self.experiments = text(role="heading"), ExperimentsPanel(state, commands)
         self._chart, self.arms = BarChart(), Table("Training data compared", self._show_arm)
-        self.per_class, self.matrix = Table("Scores per class"), Table("Confusion matrix")
+        self.per_class, self.matrix = Table("Scores per class"), ConfusionMatrix("Confusion matrix")
         self._per_class_title = text(role="heading")
         matrix_title = text("Confusion matrix: true classes in rows, predictions in columns", "heading")
         left = pane(column(self._chart_title, self._chart, self.arms))
@@ -54,6 +55,9 @@ class Dashboard(QStackedWidget):
         self.audit, self.tabs, self._page, scores = AuditPanel(), QTabWidget(), QWidget(), QWidget()
         scores.setLayout(column(splitter({left: 2, right: 3})))
         self.tabs.addTab(scores, "Scores")
+        self.side_by_side, self.balance = SideBySide(), BalancePanel()
+        self.tabs.addTab(self.side_by_side, "Side by side")
+        self.tabs.addTab(self.balance, "Before and after")
         self.tabs.addTab(self.audit, "Audit")
         self.tabs.addTab(self.experiments, "Experiments")
         self._page.setLayout(column(self._card, self.tabs, grow=self.tabs))
@@ -69,9 +73,13 @@ class Dashboard(QStackedWidget):
         loaded = self._state.overview
         made, result = (loaded.synthetic_set, loaded.evaluation) if loaded else (None, None)
         self._result = result
+        for index, method in enumerate(CLASSIFIERS.values()):
+            self.classifier.model().item(index).setEnabled(not made or made.recipe.view in method.views)  # type: ignore[attr-defined]
+        if made and made.recipe.view not in CLASSIFIERS[self.classifier.currentText()].views:
+            self.classifier.setCurrentText(DEFAULT_CLASSIFIER)
         self.setCurrentWidget(self._page if made and (result or not made.stale) else self._unmade)
         newly_measured = result and not self.tabs.isTabEnabled(0)
-        for index in (0, 1):
+        for index in range(self.tabs.indexOf(self.experiments)):
             self.tabs.setTabEnabled(index, bool(result))
         if not made or not result:
             self.headline.setText("Not evaluated yet")
@@ -98,6 +106,8 @@ class Dashboard(QStackedWidget):
             [(TITLES[name], s.accuracy, s.macro_f1, s.validation_macro_f1) for name, s in scores],
         )
         self.audit.show_audit(result.audit)
+        self.side_by_side.show_result(result)
+        self.balance.show_result(result)
         self.arms.fit_height()
         self.arms.selectRow(list(result.scores).index(AUGMENTED))
 
@@ -111,16 +121,4 @@ class Dashboard(QStackedWidget):
             ("Class", "Precision", "Recall", "F1", *(part.capitalize() for part in result.sessions)),
             list(zip(*columns, strict=True)),
         )
-
-        def shade(line: int, place: int) -> QColor | None:
-            count = scores.confusion[line][place - 1] if place else 0
-            colour = QColor(BLUE if line == place - 1 else ORANGE)
-            colour.setAlphaF(0.08 + 0.5 * count / max(result.sessions["test"][line], 1))
-            return colour if count else None
-
-        self.matrix.show_lazily(
-            ("", *result.classes),
-            len(result.classes),
-            lambda line: (result.classes[line], *scores.confusion[line]),
-            shade,
-        )
+        self.matrix.show_scores(result.classes, scores)

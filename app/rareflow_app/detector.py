@@ -7,7 +7,8 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QFileDialog, QListWidget, QListWidgetItem, QWidget
 
-from rareflow.workflows.detecting import DetectionSummary, detect_to_file
+from rareflow.workflows.detecting import detect_to_file
+from rareflow.workflows.detections import DetectionSummary
 from rareflow.workflows.generating import GenerationPlan, plan_generation
 from rareflow.workflows.isolated import run_isolated
 from rareflow.workflows.training import FALSE_ALERTS, TrainedDetector, train
@@ -87,7 +88,11 @@ class DetectorCommands:
         window, kinds = self._window, f"Detectors (*{_SUFFIX});;All files (*)"
         if (
             (detector := QFileDialog.getOpenFileName(window, "Pick a detector", self._latest, kinds)[0])
-            and (captures := QFileDialog.getOpenFileNames(window, "Pick the captures to score")[0])
+            and (
+                captures := QFileDialog.getOpenFileNames(window, "Pick the captures or flow tables to score")[
+                    0
+                ]
+            )
             and (output := ask_where(window, "Save the results", "detections", [".csv", ".jsonl"]))
         ):
             self._state.start(

@@ -56,7 +56,10 @@ class ExperimentsPanel(QWidget):
         self._summary.setText(EXPERIMENTS[self._name].summary)
         for name, form in self.forms.items():
             form.setVisible(name == self._name)
-        self._inception.setVisible(self._name in NEED_INCEPTION)
+        made = self._state.overview and self._state.overview.synthetic_set
+        self._inception.setVisible(self._name in NEED_INCEPTION and not (made and made.columns))
+        for index, each in enumerate(EXPERIMENTS.values()):
+            self.names.item(index).setHidden(bool(made and made.recipe.view not in each.views))
         found = self._state.overview.reports.get(self._name) if self._state.overview else None
         parts: list[QWidget] = [text("This experiment has not been run on the newest synthetic set.")]
         if found:

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from rareflow.features.ragged import Array
+from rareflow.features.rows import Column
 from rareflow.project.synthetic import StoredSamples, SyntheticSet
 from rareflow.workflows.browsing import synthetic_images, synthetic_sessions
 from rareflow_app.commands import Commands
@@ -30,9 +31,8 @@ class SamplesPanel(QStackedWidget):
             QWidget(),
         )
         self.table.horizontalHeader().setStretchLastSection(True)
-        body = splitter(
-            {self.table: 1, splitter({self.plot: 1, self.gasf: 1, self.payload: 1}): 1}, vertical=True
-        )
+        self._pictures = splitter({self.plot: 1, self.gasf: 1, self.payload: 1})
+        body = splitter({self.table: 1, self._pictures: 1}, vertical=True)
         heading = row(self.summary, button("Export…", commands.export), grow=self.summary)
         self._page.setLayout(column(heading, body, grow=body))
         self.start = button("Generate…", commands.generate, "primary")
@@ -60,22 +60,41 @@ class SamplesPanel(QStackedWidget):
             + (f". The first {_PER_CLASS} of each class are listed." if shown < total else ".")
             + f"\n{STALE}" * made.stale
         )
-        self.table.show_lazily(
-            ("Class", made.recipe.view.capitalize(), "Nearest real session", "Distance", "Signed lengths"),
-            shown,
-            lambda index: (
+
+        def cells(index: int) -> tuple[object, ...]:
+            steps, nearest = (
+                samples.steps[index],
+                (int(samples.nearest[index]), float(samples.distances[index])),
+            )
+            if made.columns:
+                return names[samples.labels[index]], *nearest, *map(Column.shown, made.columns, steps[0])
+            return (
                 names[samples.labels[index]],
-                len(samples.steps[index]),
-                int(samples.nearest[index]),
-                float(samples.distances[index]),
-                "  ".join(map(str, samples.steps[index]["length"][:24])),
-            ),
+                len(steps),
+                *nearest,
+                "  ".join(map(str, steps["length"][:24])),
+            )
+
+        titles = (
+            ("Class", "Nearest real row", "Distance", *(each.name for each in made.columns))
+            if made.columns
+            else (
+                "Class",
+                made.recipe.view.capitalize(),
+                "Nearest real session",
+                "Distance",
+                "Signed lengths",
+            )
         )
+        self.table.show_lazily(titles, shown, cells)
+        self._pictures.setVisible(not made.columns)
         self.table.selectRow(0)
         self.setCurrentWidget(self._page)
 
     def _show_sample(self, index: int) -> None:
         folder, made, labels = self._state.folder, self._made, self._samples.labels
+        if made.columns:
+            return
         steps, label = self._samples.steps[index], int(labels[index])
         rank = index - int(labels.searchsorted(label))
 

@@ -34,6 +34,7 @@ class StartPage(QWidget):
             signal.connect(lambda item: commands.open(Path(item.text())))
         choices = (
             button("Import a folder…", commands.choose_folder, "primary"),
+            button("Import files…", commands.choose_files),
             button("Open a project…", commands.choose_project),
             self.demo,
         )
@@ -42,8 +43,10 @@ class StartPage(QWidget):
             text(
                 "Generate more of your rare traffic, and see on real traffic whether the detector improved."
             ),
-            text("\nDrop a folder of captures here", "headline"),
-            text("Give it a sub-folder for each class of traffic. Your captures are never changed.\n"),
+            text("\nDrop a folder of captures, or flow tables, here", "headline"),
+            text(
+                "Captures need a sub-folder for each class, and tables a label column. No file is changed.\n"
+            ),
         )
         for line in lines:
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -67,7 +67,7 @@ class MainWindow(QMainWindow):
         self.import_action = add(files, "Import a folder…", "Ctrl+I", commands.choose_folder)
         self._idle_actions = [
             self.import_action,
-            add(files, "Import captures…", "Ctrl+Shift+I", commands.choose_files),
+            add(files, "Import files…", "Ctrl+Shift+I", commands.choose_files),
             files.addSeparator(),
             add(files, "New project…", "Ctrl+N", commands.new_project),
             add(files, "Open a project…", "Ctrl+O", commands.choose_project),
@@ -76,11 +76,12 @@ class MainWindow(QMainWindow):
             files.addSeparator(),
         ]
         add(files, "Quit", "Ctrl+Q", self.close)
+        self.columns_action = add(models, "Columns…", "Ctrl+K", commands.choose_columns)
         self.generate_action = add(models, "Generate…", "Ctrl+G", commands.generate)
         self.evaluate_action = add(models, "Evaluate", "Ctrl+E", commands.evaluate)
         self.export_action = add(models, "Export…", "Ctrl+S", commands.export)
         self.train_action = add(models, "Train a detector…", "Ctrl+T", self.detectors.train)
-        self.detect_action = add(models, "Score captures…", "Ctrl+D", self.detectors.detect)
+        self.detect_action = add(models, "Score files…", "Ctrl+D", self.detectors.detect)
         self._idle_actions.append(self.detect_action)
         self.toolbar = self.addToolBar("Steps")
         self.toolbar.setMovable(False)
@@ -95,6 +96,8 @@ class MainWindow(QMainWindow):
         is_demo = bool(loaded and loaded.table.is_demo)
         self.pages.setCurrentWidget(self.tabs if loaded else self.start_page)
         self.toolbar.setVisible(bool(loaded))
+        self.columns_action.setVisible(bool(loaded and loaded.cleaning))
+        self.tabs.setTabText(0, "Tables" if loaded and loaded.cleaning else "Captures")
         self.setWindowTitle(f"{folder.name}{' (demo)' * is_demo} - Rareflow" if loaded else "Rareflow")
         self._place.setText(DEMO_NOTE if is_demo else str(folder) if loaded else "")
         if folder != self._folder:
@@ -111,7 +114,7 @@ class MainWindow(QMainWindow):
         self.start_page.setEnabled(idle)
         for action in self._idle_actions:
             action.setEnabled(idle)
-        for action in (self.generate_action, self.train_action, *self.labels.actions()):
+        for action in (self.columns_action, self.generate_action, self.train_action, *self.labels.actions()):
             action.setEnabled(idle and bool(loaded))
         for action in (self.evaluate_action, self.export_action):
             action.setEnabled(idle and bool(loaded and loaded.synthetic_set))

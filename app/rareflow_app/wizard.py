@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
     QWizardPage,
 )
 
-from rareflow.generators import DEFAULT_GENERATOR, GENERATORS, IMAGES
+from rareflow.generators import GENERATORS, IMAGES, default_generator
 from rareflow.learning.method import MAX_SEED, PRESET
 from rareflow.workflows.estimating import Estimate, estimate
 from rareflow.workflows.generating import MAX_PER_CLASS, GenerationPlan
@@ -32,11 +32,13 @@ from rareflow_app.forms import SettingsForm
 from rareflow_app.widgets import column, row, text
 from rareflow_app.workers import Worker
 
+_SOURCES = {"records": "TLS records", "packets": "packets, since a class has no TLS", "table": "rows"}
+
 
 class GenerationWizard(QWizard):
     def __init__(self, parent: QWidget, folder: Path, plan: GenerationPlan) -> None:
         super().__init__(parent)
-        self.classes, self.method = _ClassesPage(plan), _MethodPage()
+        self.classes, self.method = _ClassesPage(plan), _MethodPage(plan)
         self.addPage(self.classes)
         self.addPage(self.method)
         self.cost = _CostPage(folder, self.choices)
@@ -73,7 +75,7 @@ class _ClassesPage(QWizardPage):
         self.amount = QSpinBox(minimum=1, maximum=MAX_PER_CLASS, value=500)
         self.amount.setAccessibleName("Sessions per class")
         ticked = "The rare classes are ticked: they have" if rare else "Tick classes yourself: none has"
-        source = "TLS records" if plan.view == "records" else "packets, since a class has no TLS"
+        source = _SOURCES[plan.view]
         explanation = text(
             f"{ticked} under half the training sessions of the largest. The generator learns from their "
             f"{source}. Validation and test sessions are set aside first. For training, a class of "
@@ -107,7 +109,7 @@ class _ClassesPage(QWizardPage):
 
 
 class _MethodPage(QWizardPage):
-    def __init__(self) -> None:
+    def __init__(self, plan: GenerationPlan) -> None:
         super().__init__()
         self.setTitle("How should they be made?")
         self.choice, self._summary, self.forms = QComboBox(), text(), QStackedWidget()
@@ -121,9 +123,10 @@ class _MethodPage(QWizardPage):
         )
         self.evaluate.setChecked(True)
         for method in GENERATORS.values():
-            self.choice.addItem(method.name)
-            self.forms.addWidget(SettingsForm(method))
-        self.choice.setCurrentText(DEFAULT_GENERATOR)
+            if plan.captured or plan.view in method.views:
+                self.choice.addItem(method.name)
+                self.forms.addWidget(SettingsForm(method))
+        self.choice.setCurrentText(default_generator(plan.view))
         scroll = QScrollArea(widgetResizable=True)
         scroll.hide()
         scroll.setFrameShape(QFrame.Shape.NoFrame)

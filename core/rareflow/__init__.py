@@ -4,6 +4,7 @@ from rareflow.errors import Cancelled, RareflowError
 from rareflow.features.images import gasf, inverse_gasf, payload_image, sharpen_gasf, sharpen_payload
 from rareflow.task import Task
 from rareflow.workflows.browsing import overview, session_detail, sessions
+from rareflow.workflows.columns import choose_columns
 from rareflow.workflows.demo import import_demo
 from rareflow.workflows.detecting import detect, detect_to_file
 from rareflow.workflows.estimating import estimate
@@ -24,6 +25,7 @@ from rareflow.workflows.labelling import (
     rename_label,
     undo_labels,
 )
+from rareflow.workflows.table_importing import import_files, import_tables
 from rareflow.workflows.training import train
 
 __all__ = [
@@ -33,6 +35,7 @@ __all__ = [
     "RareflowError",
     "Task",
     "apply_labels",
+    "choose_columns",
     "detect",
     "detect_to_file",
     "estimate",
@@ -43,6 +46,8 @@ __all__ = [
     "generate",
     "import_captures",
     "import_demo",
+    "import_files",
+    "import_tables",
     "inverse_gasf",
     "label_by_file",
     "label_by_rules",

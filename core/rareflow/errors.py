@@ -9,6 +9,10 @@ class CaptureError(RareflowError):
     """A file cannot be read as a capture."""
 
 
+class TableError(RareflowError):
+    """A file cannot be read as a flow table."""
+
+
 class Cancelled(RareflowError):
     """The user stopped the work."""
 

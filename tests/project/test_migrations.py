@@ -1,17 +1,42 @@
+import json
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
+import pytest
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
 import rareflow
 from rareflow.project.synthetic import Making
 
+_UNDO = {
+    3: "drop table sheets; drop table column_choices; alter table synthetic_sets drop column columns",
+    2: "drop table reports; alter table synthetic_sets drop column making",
+}
 
-def test_a_project_of_format_1_opens_whole_and_takes_experiments(generated):
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_project_opens_whole_and_takes_experiments(generated, version):
     evaluation, made = rareflow.evaluate(generated), rareflow.overview(generated).synthetic_set
     with closing(sqlite3.connect(generated / "project.sqlite")) as connection:
         connection.executescript(
-            "drop table reports; alter table synthetic_sets drop column making; pragma user_version = 1"
+            "update evaluations set result = json_remove(result, '$.embedding', '$.audit.grouping');"
+            "update synthetic_sets set making = json_remove(making, '$.repairs');"
+            + "".join(f"{script};" for newer, script in _UNDO.items() if newer > version)
+            + f"pragma user_version = {version}"
         )
-    opened = rareflow.overview(generated)
-    assert (opened.synthetic_set, opened.evaluation) == (replace(made, making=Making()), evaluation)
+    opened, making = rareflow.overview(generated), made.making if version > 1 else Making()
+    assert (opened.synthetic_set, opened.evaluation) == (replace(made, making=making), evaluation)
     assert rareflow.experiment(generated, "agreement") == rareflow.overview(generated).reports["agreement"]
+
+
+def test_a_detector_of_format_1_scores_as_it_did(project, captures, tmp_path):
+    rareflow.train(project, tmp_path / "new", generate=False)
+    with safe_open(tmp_path / "new", "numpy") as file:
+        description = json.loads(file.metadata()["rareflow.detector"]) | {"format": 1}
+    del description["columns"]
+    save_file(load_file(tmp_path / "new"), tmp_path / "old", {"rareflow.detector": json.dumps(description)})
+    assert list(rareflow.detect(tmp_path / "old", captures)) == list(
+        rareflow.detect(tmp_path / "new", captures)
+    )

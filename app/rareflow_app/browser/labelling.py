@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QMenu, QPlainText
 from rareflow.errors import RareflowError
 from rareflow.project.labels import LabelEdit
 from rareflow.project.servers import SharedServer, shared_servers
+from rareflow.project.table import of_captures
 from rareflow.workflows import labelling
 from rareflow_app.browser.panel import Browser
 from rareflow_app.state import ProjectState
@@ -156,7 +157,9 @@ class LabelsMenu(QMenu):
     def _find_background(self) -> None:
         if loaded := self._state.overview:
             self._state.start(
-                "Looking for shared servers", lambda _: shared_servers(loaded.table), self._background
+                "Looking for shared servers",
+                lambda _: shared_servers(of_captures(loaded.table, "Finding background traffic")),
+                self._background,
             )
 
     def _background(self, servers: list[SharedServer]) -> None:

@@ -1,32 +1,24 @@
 """Classes and captures on the left; sessions on the right, above the selected one's detail."""
 
+import html
 from pathlib import PurePath
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
+from PySide6.QtWidgets import QLineEdit, QStackedWidget, QTableView, QWidget
 
 from rareflow.features.ragged import Array
-from rareflow.project.filters import FIELDS, ordered_selection, quoted
-from rareflow.project.table import SessionTable
+from rareflow.project.filters import fields, ordered_selection, quoted
+from rareflow.project.session_table import SessionTable
+from rareflow.project.table import AnyTable
 from rareflow.workflows.browsing import session_detail
 from rareflow.workflows.labelling import IGNORE, NO_LABEL
+from rareflow_app.browser.listings import flow, listing
 from rareflow_app.state import ProjectState
 from rareflow_app.viewer.panel import SessionViewer
+from rareflow_app.viewer.row import RowViewer
 from rareflow_app.widgets import BLUE, GREY, BarChart, Table, column, pane, row, splitter, text
 from rareflow_app.workers import Worker
-
-_COLUMNS = {
-    "id": "No.",
-    "label": "Label",
-    "sni": "Server name",
-    "records": "Records",
-    "packets": "Packets",
-    "client_ip": "Client",
-    "server_ip": "Server",
-    "excluded": "Why no records",
-    "file": "Capture",
-}
 
 
 class Browser(QWidget):
@@ -38,8 +30,10 @@ class Browser(QWidget):
         self.classes, self.captures = BarChart(), Table("Captures", self._filter_by_capture)
         self.sessions, self.viewer = Table("Sessions", self._show_session), SessionViewer()
         self.filter, self.count, self.problem = QLineEdit(), text(wrap=False), text(role="error")
-        self.filter.setPlaceholderText('Filter, such as: tls and records > 20 and sni contains "cdn"')
-        self.filter.setToolTip(f"<p>Fields: {', '.join(FIELDS)}</p>")
+        self.row, self._detail = RowViewer(), QStackedWidget()
+        self._classes_title, self._files_title = text(role="heading"), text(role="heading")
+        for page in (self.viewer, self.row):
+            self._detail.addWidget(page)
         self.filter.setAccessibleName("Session filter")
         self.filter.setClearButtonEnabled(True)
         self.sessions.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
@@ -47,11 +41,11 @@ class Browser(QWidget):
         header.setSortIndicatorShown(True)
         header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
 
-        classes = pane(column(text("Sessions per class (with TLS)", "heading"), self.classes))
-        captures = pane(column(text("Captures", "heading"), self.captures))
-        listing = pane(column(row(self.filter, self.count), self.problem, self.sessions))
+        classes = pane(column(self._classes_title, self.classes))
+        captures = pane(column(self._files_title, self.captures))
+        upper = pane(column(row(self.filter, self.count), self.problem, self.sessions))
         left = splitter({classes: 1, captures: 1}, vertical=True)
-        self.setLayout(column(splitter({left: 1, splitter({listing: 4, self.viewer: 6}, vertical=True): 3})))
+        self.setLayout(column(splitter({left: 1, splitter({upper: 4, self._detail: 6}, vertical=True): 3})))
         self.problem.hide()
         self._lister.failed.connect(self._complain)
         self._fetcher.failed.connect(lambda message: state.said.emit(message, "error"))
@@ -71,12 +65,18 @@ class Browser(QWidget):
             self._lister.cancel()
             self._fetcher.cancel()
             self.sessions.show_rows((), [])
+            self.sessions.horizontalHeader().setSortIndicator(0, Qt.SortOrder.AscendingOrder)
             self.filter.clear()
         if not loaded:
             return
-        tls = loaded.tls_sessions_per_class
+        tls, captured = loaded.tls_sessions_per_class, not loaded.cleaning
+        self.filter.setPlaceholderText(f"Filter, such as: {listing(loaded.table).example}")
+        self.filter.setToolTip(f"<p>Fields: {html.escape(', '.join(fields(loaded.table)))}</p>")
+        self._classes_title.setText("Sessions per class (with TLS)" if captured else "Rows per class")
+        self._files_title.setText("Captures" if captured else "Tables")
+        self._detail.setCurrentWidget(self.viewer if captured else self.row)
         bars = [
-            (name, count, f"{count:,} ({tls[name]:,})", BLUE)
+            (name, count, f"{count:,}" + f" ({tls[name]:,})" * captured, BLUE)
             for name, count in loaded.sessions_per_class.items()
         ]
         others = ((NO_LABEL, loaded.unlabelled), (IGNORE, loaded.ignored))
@@ -88,7 +88,8 @@ class Browser(QWidget):
             each = loaded.table.captures[index]
             return PurePath(each.path).name, each.tally.sessions, each.tally.tls_sessions, each.warning
 
-        self.captures.show_lazily(("File", "Sessions", "TLS", ""), len(loaded.table.captures), capture)
+        titles = ("File", "Sessions", "TLS", "") if captured else ("File", "Rows")
+        self.captures.show_lazily(titles, len(loaded.table.captures), capture)
         self._list()
 
     def _filter_by_capture(self, index: int) -> None:
@@ -103,7 +104,8 @@ class Browser(QWidget):
             self.filter.text(),
             self.sessions.horizontalHeader(),
         )
-        field = list(_COLUMNS)[header.sortIndicatorSection() % len(_COLUMNS)]
+        sortable = list(listing(table).titles)
+        field = sortable[header.sortIndicatorSection() % len(sortable)]
         step = 1 if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else -1
         self._lister.run(
             lambda _: ordered_selection(table, expression, field)[::step], lambda ids: self._show(table, ids)
@@ -113,30 +115,34 @@ class Browser(QWidget):
         self.problem.setText(message)
         self.problem.show()
 
-    def _show(self, table: SessionTable, ids: Array) -> None:
-        def cells(index: int) -> tuple[object, ...]:
-            each, records = table.session(ids[index]), int(table.rows["records"][ids[index]])
-            label = IGNORE if each.ignored else each.label
-            ends = (each.client, each.server, each.excluded, PurePath(each.capture).name)
-            return each.id, label, each.server_name, records or None, each.packets, *ends
-
+    def _show(self, table: AnyTable, ids: Array) -> None:
+        titles, cells, noun, _ = listing(table)
         current = self.sessions.currentIndex().row()
-        again = np.flatnonzero(
-            ids == self._ids[current] if current >= 0 else table.rows["records"][ids[:100]]
-        )
+        with_records = table.rows["records"][ids[:100]] if isinstance(table, SessionTable) else ids[:0]
+        again = np.flatnonzero(ids == self._ids[current] if current >= 0 else with_records)
         self._ids = ids
         self.problem.hide()
-        self.count.setText(f"{len(ids):,} of {len(table):,} sessions")
-        self.sessions.show_lazily(list(_COLUMNS.values()), len(ids), cells)
+        self.count.setText(f"{len(ids):,} of {len(table):,} {noun}")
+        self.sessions.show_lazily(list(titles.values()), len(ids), lambda index: cells(ids[index]))
         if len(ids):
             self.sessions.selectRow(int(again[0]) if len(again) else 0)
         else:
             self._fetcher.cancel()
             self.viewer.clear()
+            self.row.clear()
 
     def _show_session(self, index: int) -> None:
-        if loaded := self._state.overview:
-            folder, session = self._state.folder, int(self._ids[index])
-            self._fetcher.run(
-                lambda _: session_detail(folder, session, loaded.table), self.viewer.show_session
-            )
+        if not (loaded := self._state.overview):
+            return
+        folder, session, table = self._state.folder, int(self._ids[index]), loaded.table
+        if isinstance(table, SessionTable):
+            self._fetcher.run(lambda _: session_detail(folder, session, table), self.viewer.show_session)
+            return
+        each = flow(table, session)
+        kind = "Synthetic row" if each.synthetic else "Row"
+        dropped = f", dropped: {each.excluded}" * bool(each.excluded)
+        self.row.show_row(
+            f"{kind} {session}, of {PurePath(each.capture).name}{dropped}",
+            ("Column", "Value", "Left out as"),
+            [(use.name, each.values.get(use.name), use.left_out) for use in table.uses],
+        )

@@ -4,6 +4,7 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
 from rareflow.capture.model import RECORD_TYPES
+from rareflow.features.flow_statistics import FLOW_COLUMNS
 from rareflow.features.images import gasf, payload_image
 from rareflow.features.sequences import View
 from rareflow.workflows.browsing import SessionDetail
@@ -29,6 +30,8 @@ class SessionViewer(QWidget):
         self.tabs.addTab(splitter({self.records: 4, self.plot: 5}), "TLS records")
         self.tabs.addTab(splitter({self.packets: 1, self.dissection: 1}), "Packets")
         self.tabs.addTab(splitter({self.gasf: 1, self.payload: 1}), "Images")
+        self.row = Table("Flow statistics")
+        self.tabs.addTab(self.row, "Flow statistics")
         layout = column(self.summary, self.tabs, grow=self.tabs)
         layout.setContentsMargins(0, 4, 0, 0)
         self.setLayout(layout)
@@ -77,6 +80,7 @@ class SessionViewer(QWidget):
         )
         headers = ("No.", "Seconds", "From", "Length", "Payload", "Window", "Flags", "")
         self.packets.show_lazily(headers, len(detail.packets), packet)
+        self.row.show_rows(("Column", "Value"), [(c.name, c.shown(detail.row[c.name])) for c in FLOW_COLUMNS])
         self._worker.cancel()
         self.dissection.clear()
         view: View = "packets" if session.excluded else "records"

@@ -39,10 +39,10 @@ class Source:
     warning: str | None = None
 
 
-def check_capture(path: Path) -> None:
-    """Refuse, from its first bytes, a file that is neither a capture nor gzipped."""
+def check_capture(path: Path) -> bool:
+    """Refuse, from its first bytes, a file that is neither a capture nor gzipped. Says if it is gzipped."""
     with _open(path) as file:
-        _is_packed(file)
+        return _is_packed(file)
 
 
 def open_source(

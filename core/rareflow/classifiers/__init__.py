@@ -1,15 +1,15 @@
 """The classifiers. To add one, write its module and give it an entry here."""
 
 from rareflow.classifiers.base import Classifier, SequenceClassifier
-from rareflow.classifiers.settings import ForestSettings, GraphSettings
+from rareflow.classifiers.settings import AnnSettings, ForestSettings, GraphSettings
 from rareflow.learning.method import Method, Registry
 
 DETECTOR_CLASSIFIERS: Registry[type[SequenceClassifier]] = Registry(
     "classifier for detectors",
     Method(
         "forest",
-        "A random forest on the first 32 lengths and each direction's count, total and largest length.",
-        ("records", "packets"),
+        "A random forest on a row, or on the first 32 lengths and each direction's count, total and largest.",
+        ("records", "packets", "table"),
         "class probabilities",
         ForestSettings,
         "rareflow.classifiers.forest:Forest",
@@ -17,7 +17,7 @@ DETECTOR_CLASSIFIERS: Registry[type[SequenceClassifier]] = Registry(
     Method(
         "extra-trees",
         "Extremely randomised trees that also see handshake and data lengths, bursts and timing.",
-        ("records", "packets"),
+        ("records", "packets", "table"),
         "class probabilities",
         ForestSettings,
         "rareflow.classifiers.forest:ExtraTrees",
@@ -26,6 +26,14 @@ DETECTOR_CLASSIFIERS: Registry[type[SequenceClassifier]] = Registry(
 CLASSIFIERS: Registry[type[Classifier]] = Registry(
     "classifier",
     *DETECTOR_CLASSIFIERS.values(),
+    Method(
+        "ann",
+        "The TabDDPM paper's feed-forward network, on the forest's inputs.",
+        ("records", "packets", "table"),
+        "class probabilities",
+        AnnSettings,
+        "rareflow.classifiers.ann:Ann",
+    ),
     Method(
         "tfgnn",
         "The TCDM paper's graph network, on both images and the five statistics.",

@@ -21,7 +21,7 @@ def class_boosts(training: Examples) -> Array:
     for label in np.flatnonzero(training.class_counts):
         own, groups = known[training.labels == label], training.groups[training.labels == label]
         some = slice(None, None, -(-len(own) // _PROBES))
-        novelty[label] = nearest(own[some], own, groups[some, None], groups).changes.mean() / OPENING
+        novelty[label] = nearest(own[some], own, groups[some, None], groups).changes.mean() / known.shape[1]
     return np.asarray(
         (_LEAST_NOVELTY + novelty) ** (1 / USUAL_STRENGTH) / np.maximum(training.class_counts, 1)
     )

@@ -63,5 +63,5 @@ class SequenceClassifier(Classifier):
         """A row for each session."""
 
     @abstractmethod
-    def is_sound(self) -> bool:
-        """Whether weights from a file are safe to use."""
+    def is_sound(self, example: Ragged) -> bool:
+        """Whether weights from a file are safe to use on sessions like this one."""

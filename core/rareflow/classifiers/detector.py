@@ -14,13 +14,14 @@ from rareflow.classifiers.base import SequenceClassifier
 from rareflow.errors import RareflowError
 from rareflow.features.distances import OPENING, nearest, outlines
 from rareflow.features.ragged import Array, Ragged
-from rareflow.features.sequences import Examples, View
+from rareflow.features.rows import Column, are_rows, as_steps, columns_from_json
+from rareflow.features.sequences import STEP, Examples, View
 from rareflow.files import pack_arrays, replacing
 from rareflow.learning.method import prefixed, unprefixed
 
-FORMAT = 1
+FORMAT = 2
 _KEY = "rareflow.detector"
-_OUTLINES = 1024
+_OUTLINES, _SURVEYED = 1024, 20_000
 
 
 class Pipeline(NamedTuple):
@@ -54,6 +55,7 @@ class Detector:
     typical: Array  # outlines of training sessions
     reach: float  # how far from them a familiar session may be
     validation: dict[str, float]  # the score of each pipeline that was tried
+    columns: tuple[Column, ...] = ()  # of the table view
 
     def score(self, steps: Ragged) -> Verdicts:
         votes = self.classifier.probabilities(self.classifier.features(steps))
@@ -66,6 +68,7 @@ class Detector:
         description = {
             "format": FORMAT,
             "settings": asdict(self.classifier.settings),
+            "columns": list(map(asdict, self.columns)),
             **{name: getattr(self, name) for name in ("view", "classes", "pipeline", "reach", "validation")},
         }
         arrays = {name: getattr(self, name) for name in ("boosts", "thresholds", "typical")}
@@ -98,6 +101,7 @@ class Detector:
                 typical=arrays["typical"],
                 reach=float(description["reach"]),
                 validation=description["validation"],
+                columns=columns_from_json(description.get("columns", ())),
             )
             if detector._is_sound():
                 return detector
@@ -108,17 +112,20 @@ class Detector:
         raise RareflowError(f"{path} is not a Rareflow detector, or is damaged.")
 
     def _is_sound(self) -> bool:
+        example = as_steps(np.ones((1, len(self.columns)))) if self.columns else Ragged.of([np.ones(1, STEP)])
         return (
             self.view in get_args(View)
+            and (self.view == "table") == bool(self.columns)
             and self.boosts.shape == self.thresholds.shape == (len(self.classes),)
-            and self.typical.shape[1:] == (OPENING,)
-            and self.classifier.is_sound()
+            and self.typical.shape[1:] == outlines(example, OPENING).shape[1:]
+            and self.classifier.is_sound(example)
         )
 
 
 def typical_outlines(examples: Examples) -> Array:
     """Outlines that cover the sessions: each next one is the farthest from those already taken."""
-    distinct = np.unique(outlines(examples.steps, OPENING), axis=0)
+    surveyed = examples.at_most(_SURVEYED // len(examples.classes) + 1, np.random.default_rng(0))
+    distinct = np.unique(outlines(surveyed.steps, OPENING), axis=0)
     if len(distinct) <= _OUTLINES:
         return distinct
     taken, distances = [0], np.full(len(distinct), np.inf)
@@ -129,6 +136,11 @@ def typical_outlines(examples: Examples) -> Array:
 
 
 def strangeness(steps: Ragged, typical: Array) -> Array:
-    """How many of a session's first lengths no typical one shares. Its distance breaks ties."""
+    """How many of a session's first lengths no typical one shares. Its distance breaks ties.
+
+    Rows seldom share their values, so theirs is the distance alone.
+    """
     found = nearest(outlines(steps, OPENING), typical)
+    if are_rows(steps):
+        return found.distance
     return np.asarray(found.changes + found.distance / (1 + found.distance))

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-
 from rareflow.classifiers.base import SequenceClassifier
 from rareflow.classifiers.trees import tree_votes, tree_weights, trees_are_sound
-from rareflow.features.profile import session_profile, telling_lengths
+from rareflow.features.profile import session_profile, signed_log, telling_lengths
 from rareflow.features.ragged import Array, Ragged
-from rareflow.features.sequences import STEP, Examples
-from rareflow.features.summary import length_summary
+from rareflow.features.rows import are_rows, categorical, one_hot, seen_categories
+from rareflow.features.sequences import Examples
+from rareflow.features.summary import summary
 from rareflow.task import Task
 
 _WORTH_THREADS = 1000  # rows
@@ -17,7 +16,7 @@ _WORTH_THREADS = 1000  # rows
 
 class Forest(SequenceClassifier):
     def features(self, steps: Ragged) -> Array:
-        return length_summary(steps)
+        return summary(steps)
 
     def fit(self, inputs: Array, labels: Array, balanced: bool = False, task: Task | None = None) -> None:
         forest = self._estimator().set_params(
@@ -31,9 +30,8 @@ class Forest(SequenceClassifier):
     def probabilities(self, inputs: Array) -> Array:
         return tree_votes(self.weights, inputs)
 
-    def is_sound(self) -> bool:
-        width = self.features(Ragged.of([np.ones(1, STEP)])).shape[1]
-        return trees_are_sound(self.weights, width, self.classes)
+    def is_sound(self, example: Ragged) -> bool:
+        return trees_are_sound(self.weights, self.features(example).shape[1], self.classes)
 
     def _estimator(self) -> Any:
         from sklearn.ensemble import RandomForestClassifier
@@ -45,12 +43,17 @@ class ExtraTrees(Forest):
     """Random cuts give a small class room around its few sessions, where best cuts would hug them."""
 
     def prepare(self, training: Examples) -> None:
-        self.weights = {"telling": telling_lengths(training.steps, training.labels)}
+        if are_rows(training.steps):
+            self.weights = {"seen": seen_categories(training.steps.values, categorical(training.columns))}
+        else:
+            self.weights = {"telling": telling_lengths(training.steps, training.labels)}
 
     def features(self, steps: Ragged) -> Array:
+        if are_rows(steps):
+            return signed_log(one_hot(steps.values, self.weights["seen"]))
         return session_profile(steps, self.weights["telling"])
 
     def _estimator(self) -> Any:
         from sklearn.ensemble import ExtraTreesClassifier
 
-        return ExtraTreesClassifier(max_features=0.08)
+        return ExtraTreesClassifier(max_features="sqrt" if "seen" in self.weights else 0.08)

@@ -9,6 +9,11 @@ class ForestSettings:
 
 
 @dataclass(frozen=True)
+class AnnSettings:
+    epochs: int = setting(20, "Passes over the sessions", 1, 10_000)
+
+
+@dataclass(frozen=True)
 class GraphSettings:
     width: int = setting(64, "Channels of the network", 8, 2048)
     epochs: int = setting(5, "Passes over the sessions", 1, 10_000)

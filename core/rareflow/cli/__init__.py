@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from rareflow.cli import captures, detectors, experiments, labels, models
+from rareflow.cli import captures, columns, detectors, experiments, labels, models
 from rareflow.cli.output import say
 from rareflow.errors import RareflowError
 
@@ -23,6 +23,7 @@ COMMANDS = {
     "import": captures.import_command,
     "sessions": captures.sessions_command,
     "label": labels.label_command,
+    "columns": columns.columns_command,
     "generate": models.generate_command,
     "evaluate": models.evaluate_command,
     "experiment": experiments.experiment_command,

@@ -9,12 +9,15 @@ import typer
 
 from rareflow.cli.output import JsonOption, ProjectArgument, progress, say, show
 from rareflow.errors import RareflowError
+from rareflow.project.session_table import Session
 from rareflow.workflows.browsing import sessions
 from rareflow.workflows.finding import LabelBy, absolute
-from rareflow.workflows.importing import import_captures
+from rareflow.workflows.table_importing import import_files
 
 _SHOWN_RECORDS = 8
-PathsArgument = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Captures, or folders of them.")]
+PathsArgument = Annotated[
+    list[Path], typer.Argument(metavar="PATH...", help="Captures or flow tables, or folders of them.")
+]
 
 
 def import_command(
@@ -22,11 +25,16 @@ def import_command(
     paths: PathsArgument,
     label: Annotated[str | None, typer.Option(metavar="NAME", help="Give every session this label.")] = None,
     label_by: Annotated[LabelBy, typer.Option(help="What names the labels.")] = "folder",
+    label_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column of a flow table that holds its labels.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Import captures, creating PROJECT if needed. A folder's sub-folders name the labels."""
+    """Import captures or flow tables, creating PROJECT if needed. Sub-folders or a column give labels."""
     with progress() as task:
-        summary = import_captures(project, paths, label=label, label_by=label_by, task=task)
+        summary = import_files(
+            project, paths, label=label, label_by=label_by, label_column=label_column, task=task
+        )
     if as_json:
         print(json.dumps(asdict(summary)))
     say(*summary.lines())
@@ -44,10 +52,14 @@ def sessions_command(
     where: Annotated[str, typer.Option(metavar="FILTER", help="List only the sessions that match.")] = "",
     as_json: JsonOption = False,
 ) -> None:
-    """List the imported sessions, one on each line."""
+    """List the imported sessions or rows, one on each line."""
     for session, records in sessions(project, where):
         if as_json:
             print(json.dumps({**vars(session), "records": records}))
+            continue
+        if not isinstance(session, Session):
+            values = "  ".join(map(str, list(session.values.values())[:_SHOWN_RECORDS]))
+            show(f"{session.id:>6}  {session.label or '-':<16} {session.excluded or values + ' ...'}")
             continue
         lengths = " ".join(map(str, records[:_SHOWN_RECORDS])) + " ..." * (len(records) > _SHOWN_RECORDS)
         show(

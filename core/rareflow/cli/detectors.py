@@ -12,7 +12,8 @@ from rareflow.cli.captures import PathsArgument, refuse_named_failures
 from rareflow.cli.models import SeedOption, ViewOption
 from rareflow.cli.output import JsonOption, ProjectArgument, progress, say
 from rareflow.task import Task
-from rareflow.workflows.detecting import DetectionSummary, detect, detect_to_file, write_detections
+from rareflow.workflows.detecting import detect, detect_to_file
+from rareflow.workflows.detections import DetectionSummary, write_detections
 from rareflow.workflows.training import FALSE_ALERTS, train
 
 DetectorArgument = Annotated[Path, typer.Argument(metavar="DETECTOR", help="The detector's file.")]
@@ -60,7 +61,7 @@ def detect_command(
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .csv or .jsonl file.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON lines, not CSV.")] = False,
 ) -> None:
-    """Score each session of some captures."""
+    """Score each session of some captures, or each row of some flow tables."""
     if output:
         with progress() as task:
             summary = detect_to_file(detector, paths, output, task=task)

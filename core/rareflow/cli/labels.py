@@ -11,6 +11,7 @@ from rareflow.errors import RareflowError
 from rareflow.project.label_sheet import read_text
 from rareflow.project.labels import LabelEdit
 from rareflow.project.servers import shared_servers
+from rareflow.project.table import of_captures
 from rareflow.workflows import labelling
 from rareflow.workflows.browsing import overview
 
@@ -85,11 +86,16 @@ def _show_classes(project: Path) -> None:
         (name, count, state.tls_sessions_per_class[name]) for name, count in state.sessions_per_class.items()
     ]
     others = [(labelling.NO_LABEL, state.unlabelled, ""), (labelling.IGNORE, state.ignored, "")]
-    show_table([("class", "sessions", "with TLS"), *rows, *(row for row in others if row[1])])
+    lines = [
+        ("class", "rows" if state.cleaning else "sessions", "with TLS"),
+        *rows,
+        *(r for r in others if r[1]),
+    ]
+    show_table([line[:2] if state.cleaning else line for line in lines])
 
 
 def _show_background(project: Path) -> None:
-    servers = shared_servers(overview(project).table)
+    servers = shared_servers(of_captures(overview(project).table, "Finding background traffic"))
     show_table(
         [("server", "classes", "sessions"), *((s.name, len(s.classes), len(s.sessions)) for s in servers)]
     )

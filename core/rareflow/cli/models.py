@@ -12,7 +12,7 @@ from rareflow.cli.options import given, with_settings
 from rareflow.cli.output import JsonOption, ProjectArgument, progress, say, show, show_table
 from rareflow.evaluation.results import AUGMENTED, TITLES, Evaluation
 from rareflow.features.sequences import View
-from rareflow.generators import DEFAULT_GENERATOR, GENERATORS
+from rareflow.generators import GENERATORS
 from rareflow.generators.base import Purpose
 from rareflow.learning.method import Value
 from rareflow.workflows.estimating import Estimate, estimate
@@ -20,7 +20,9 @@ from rareflow.workflows.evaluating import evaluate
 from rareflow.workflows.exporting import FORMATS, export
 from rareflow.workflows.generating import generate
 
-ViewOption = Annotated[View | None, typer.Option(help="By default records, if every class has TLS.")]
+ViewOption = Annotated[
+    View | None, typer.Option(help="By default records if every class has TLS, and table for flow tables.")
+]
 SeedOption = Annotated[int, typer.Option(metavar="S", help="The same seed gives the same result.")]
 
 
@@ -28,8 +30,9 @@ SeedOption = Annotated[int, typer.Option(metavar="S", help="The same seed gives 
 def generate_command(
     project: ProjectArgument,
     method: Annotated[
-        str, typer.Option(metavar="NAME", help=f"One of: {', '.join(GENERATORS)}.")
-    ] = DEFAULT_GENERATOR,
+        str | None,
+        typer.Option(metavar="NAME", help=f"One of: {', '.join(GENERATORS)}. By default the view's first."),
+    ] = None,
     purpose: Annotated[
         Purpose, typer.Option(help="To teach a classifier most, or to look most real.")
     ] = "training",
@@ -104,6 +107,6 @@ def export_command(
     """Write the newest synthetic set to a file."""
     with progress() as task:
         made = export(project, file, task=task)
-    say(f"Wrote {sum(made.counts.values()):,} synthetic sessions to {file}.")
+    say(f"Wrote {sum(made.counts.values()):,} synthetic {made.noun} to {file}.")
     if made.stale:
         say("The set is stale: the labelled sessions have changed since it was made.")

@@ -38,7 +38,7 @@ def audit(parts: Parts, added: Sessions, captures: Array, seed: int, task: Task)
             compared=size,
             realism=figures,
         )
-    return Audit(classes, _findings(classes))
+    return Audit(classes, _findings(classes, test), test.grouping)
 
 
 def learning_curves(examples: Examples, seed: int, task: Task) -> Array:
@@ -66,10 +66,12 @@ def _ambiguous_shares(examples: Examples) -> Array:
     keys, labels_of = sequence_keys(examples.steps), defaultdict(set)
     for key, label in zip(keys, examples.labels.tolist(), strict=True):
         labels_of[key].add(label)
-    return np.bincount(examples.labels, [len(labels_of[key]) > 1 for key in keys]) / examples.class_counts
+    shared = np.bincount(examples.labels, [len(labels_of[key]) > 1 for key in keys], len(examples.classes))
+    return shared / np.maximum(examples.class_counts, 1)
 
 
-def _findings(classes: dict[str, ClassAudit]) -> list[str]:
+def _findings(classes: dict[str, ClassAudit], test: Examples) -> list[str]:
+    one, values = ("row", "values") if test.view == "table" else ("sequence", "lengths")
     name = steepest(classes)
     gain = classes[name].last_gain
     findings = [
@@ -80,14 +82,14 @@ def _findings(classes: dict[str, ClassAudit]) -> list[str]:
     for text, names in (
         (
             "From a single capture, so its scores may not hold in another",
-            [n for n, c in classes.items() if c.captures == 1],
+            [n for n, c in classes.items() if c.captures == 1 and test.grouping == "captures"],
         ),
         (
-            "Most test sessions repeat a training sequence, so scores say little of new behaviour",
+            f"Most test sessions repeat a training {one}, so scores say little of new behaviour",
             [n for n, c in classes.items() if c.shared_with_training > 0.5],
         ),
         (
-            "Over a tenth of the sessions have the lengths of another class's session, which caps the scores",
+            f"Over a tenth of the sessions have the {values} of another class's session, which caps scores",
             [n for n, c in classes.items() if c.under_other_labels > 0.1],
         ),
     ):

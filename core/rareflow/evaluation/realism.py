@@ -10,8 +10,9 @@ from rareflow.evaluation.comparison import Parts
 from rareflow.evaluation.results import Figure
 from rareflow.features.distances import nearest, outlines, sequence_keys
 from rareflow.features.ragged import Array, Ragged
+from rareflow.features.rows import are_rows
 from rareflow.features.sequences import Sessions
-from rareflow.features.summary import FIRST_STEPS, length_summary
+from rareflow.features.summary import FIRST_STEPS, summary
 
 MIN_SESSIONS = 5  # on each side, for the AUC
 _TREES = 30
@@ -48,14 +49,8 @@ def realism(
     synthetic: Ragged, training: Ragged, held_out: Ragged, closeness: Closeness, seed: int
 ) -> dict[str, Figure]:
     """The three sets should be of one size, and have the same class shares."""
-    made, trained, tested = (
-        {"length": each.values["length"], "gap": each.values["gap"], "count": each.counts}
-        for each in (synthetic, training, held_out)
-    )
-    figures = {
-        f"ks_{name}": Figure(ks_distance(made[name], values), ks_distance(trained[name], values))
-        for name, values in tested.items()
-    }
+    made, trained = (_ks_distances(each, held_out) for each in (synthetic, training))
+    figures = {name: Figure(made[name], trained[name]) for name in made}
     if len(held_out) >= MIN_SESSIONS:
         figures["auc"] = Figure(
             *(detection_auc(each, held_out, seed, _TREES) for each in (synthetic, training))
@@ -67,18 +62,25 @@ def realism(
     return figures
 
 
+def _ks_distances(steps: Ragged, held_out: Ragged) -> dict[str, float]:
+    if are_rows(steps):
+        return {"ks_columns": float(np.mean(list(map(ks_distance, steps.values.T, held_out.values.T))))}
+    return {
+        **{
+            f"ks_{name}": ks_distance(steps.values[name], held_out.values[name]) for name in ("length", "gap")
+        },
+        "ks_count": ks_distance(steps.counts, held_out.counts),
+    }
+
+
 def detection_auc(first: Ragged, second: Ragged, seed: int, trees: int) -> float:
-    """How well a forest tells two sets apart by lengths, types and gaps: 0.5 is not at all."""
+    """How well a forest tells two sets apart by their rows, or lengths, types and gaps: 0.5 is not at all."""
     steps, sides = Ragged.join([first, second]), np.repeat([0, 1], [len(first), len(second)])
-    types, gaps = steps.values["type"], steps.values["gap"]
-    features = np.column_stack(
-        [
-            length_summary(steps),
-            steps.padded(types, FIRST_STEPS),
-            steps.padded(gaps, FIRST_STEPS),
-            steps.sums(gaps),
-        ]
-    )
+    features = summary(steps)
+    if not are_rows(steps):
+        types, gaps = steps.values["type"], steps.values["gap"]
+        padded = (steps.padded(each, FIRST_STEPS) for each in (types, gaps))
+        features = np.column_stack([features, *padded, steps.sums(gaps)])
     forest = RandomForestClassifier(trees, random_state=seed)
     splits = StratifiedKFold(MIN_SESSIONS, shuffle=True, random_state=seed)
     return float(

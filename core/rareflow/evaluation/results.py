@@ -17,6 +17,7 @@ MEASURES = {
     "ks_length": "KS length",
     "ks_gap": "KS gap",
     "ks_count": "KS count",
+    "ks_columns": "KS, mean of columns",
     "auc": "AUC",
     "copies": "Copies",
     "distance": "Distance",
@@ -75,6 +76,7 @@ def steepest(classes: dict[str, ClassAudit]) -> str:
 class Audit:
     classes: dict[str, ClassAudit]
     findings: list[str]
+    grouping: str = "captures"  # what `ClassAudit.captures` counts
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Audit":
@@ -84,15 +86,16 @@ class Audit:
             )
             for name, each in data["classes"].items()
         }
-        return cls(classes, data["findings"])
+        return cls(**{**data, "classes": classes})
 
     def realism_table(self) -> list[tuple[object, ...]]:
         """A header, and a row for each generated class. Real sessions' figures are in brackets."""
-        return [("Class", "Compared", *MEASURES.values())] + [
+        measures = [m for m in MEASURES if any(m in each.realism for each in self.classes.values())]
+        return [("Class", "Compared", *map(MEASURES.get, measures))] + [
             (
                 name,
                 each.compared,
-                *("{:.2f} ({:.2f})".format(*each.realism[m]) if m in each.realism else "" for m in MEASURES),
+                *("{:.2f} ({:.2f})".format(*each.realism[m]) if m in each.realism else "" for m in measures),
             )
             for name, each in self.classes.items()
             if each.realism
@@ -100,7 +103,9 @@ class Audit:
 
     def split_table(self) -> list[tuple[object, ...]]:
         curve = [f"F1 with {share:.0%}" for share in CURVE_SHARES]
-        return [("Class", "Captures", "Test seen in training", "Under other labels", *curve)] + [
+        return [
+            ("Class", self.grouping.capitalize(), "Test seen in training", "Under other labels", *curve)
+        ] + [
             (
                 name,
                 each.captures,
@@ -113,6 +118,16 @@ class Audit:
 
 
 @dataclass(frozen=True)
+class Embedding:
+    """A t-SNE map. Each list has an entry for each point."""
+
+    x: list[float]
+    y: list[float]
+    labels: list[int]
+    generated: list[bool]
+
+
+@dataclass(frozen=True)
 class Evaluation:
     verdict: Verdict
     classifier: str
@@ -122,6 +137,7 @@ class Evaluation:
     scores: dict[str, Scores]  # by what the classifier was trained on
     notes: list[str]
     audit: Audit
+    embedding: Embedding | None = None  # of the table view
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Evaluation":
@@ -132,5 +148,6 @@ class Evaluation:
                 "verdict": Verdict(**data["verdict"]),
                 "scores": scores,
                 "audit": Audit.from_json(data["audit"]),
+                "embedding": Embedding(**data["embedding"]) if data.get("embedding") else None,
             }
         )

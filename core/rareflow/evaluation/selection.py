@@ -12,7 +12,7 @@ from rareflow.evaluation.folds import folds, scaled_down, surest, validation_sco
 from rareflow.evaluation.tuning import MULTIPLES, top_up
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import Examples, are_rare
-from rareflow.generators import DEFAULT_GENERATOR, GENERATORS
+from rareflow.generators import GENERATORS, default_generator
 from rareflow.generators.base import Samples
 from rareflow.task import Task
 
@@ -33,7 +33,9 @@ class Trials(NamedTuple):
 def build_detector(
     examples: Examples, watched: Array, false_alerts: float, generate: bool, seed: int, task: Task
 ) -> Detector:
-    generator = DEFAULT_GENERATOR if generate and are_rare(examples.class_counts).any() else None
+    generator = (
+        default_generator(examples.view) if generate and are_rare(examples.class_counts).any() else None
+    )
     trials = _cross_validate(examples, generator, seed, task.part(0, 0.85))
     predicted = {pipeline: each.argmax(axis=1) for pipeline, each in trials.probabilities.items()}
     pipeline = surest(trials.labels, predicted, examples.class_counts, _USUAL, _DOUBT)
@@ -52,6 +54,7 @@ def build_detector(
             p.title: validation_score(trials.labels, each, examples.class_counts)
             for p, each in predicted.items()
         },
+        examples.columns,
     )
 
 

@@ -19,9 +19,8 @@ _MAX_ALONE = 2000  # sessions per class for the classifier that sees generated o
 
 def samples_for_d3(training: Array, stored: Array, slow: bool) -> Array:
     """How many to draw of each class. A slow generator's stored set serves, if its classes are even."""
-    return np.full(
-        len(training), 0 if slow and stored.min() == stored.max() else min(training.max(), _MAX_ALONE)
-    )
+    each = 0 if slow and stored.min() == stored.max() else min(training.max(), _MAX_ALONE)
+    return np.where(training > 0, each, 0)
 
 
 @dataclass(frozen=True)

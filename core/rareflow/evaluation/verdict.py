@@ -5,6 +5,7 @@ import numpy as np
 from rareflow.evaluation.metrics import macro_f1
 from rareflow.evaluation.results import AUGMENTED, FREE_REMEDIES, Outcome, Scores, Verdict
 from rareflow.features.ragged import Array
+from rareflow.features.rows import row_hashes
 from rareflow.features.sequences import Examples
 
 _RESAMPLES = 2000
@@ -49,7 +50,7 @@ def _shortfall(test: Examples, generated: Array) -> str | None:
         sessions, captures = len(groups), len(np.unique(groups))
         if sessions < MIN_SESSIONS or captures < MIN_CAPTURES:
             return (
-                f"{test.classes[label]} has {sessions} in {captures} of its captures, and needs "
+                f"{test.classes[label]} has {sessions} in {captures} of its {test.grouping}, and needs "
                 f"{MIN_SESSIONS} in {MIN_CAPTURES}"
             )
     return None
@@ -62,17 +63,25 @@ def paired_interval(test: Examples, first: Array, second: Array, seed: int) -> t
     are, and scaling up, keeps the interval from being too narrow for few captures (Rao and Wu's bootstrap).
     """
     _, groups = np.unique(test.groups, return_inverse=True)
-    totals = np.zeros((2, 3, groups.max() + 1, len(test.classes)))
-    for side, predicted in zip(totals, (first, second), strict=True):
-        np.add.at(side[0], (groups, test.labels), predicted == test.labels)
-        np.add.at(side[1], (groups, test.labels), 1)
-        np.add.at(side[2], (groups, predicted), 1)
+    # Groups with the same outcomes are interchangeable, and a table has very many of few kinds.
+    signatures = np.zeros(groups.max() + 1, np.uint64)
+    np.add.at(signatures, groups, row_hashes([test.labels, first, second]))
+    _, examples, alike = np.unique(signatures, return_index=True, return_counts=True)
+    kind_of = np.full(len(signatures), -1)
+    kind_of[examples] = np.arange(len(examples))
+    kept = kind_of[groups] >= 0
+    kinds, labels = kind_of[groups[kept]], test.labels[kept]
+    totals = np.zeros((2, 3, len(examples), len(test.classes)))
+    for side, predicted in zip(totals, (first[kept], second[kept]), strict=True):
+        np.add.at(side[0], (kinds, labels), predicted == labels)
+        np.add.at(side[1], (kinds, labels), 1)
+        np.add.at(side[2], (kinds, predicted), 1)
 
     rng, strata = np.random.default_rng(seed), totals[0, 1].argmax(axis=1)
     weights = np.ones((_RESAMPLES, len(strata)))
-    for stratum in np.flatnonzero(np.bincount(strata) > 1):
-        size = np.count_nonzero(strata == stratum)
-        draws = rng.multinomial(size - 1, np.full(size, 1 / size), _RESAMPLES)
-        weights[:, strata == stratum] = draws * size / (size - 1)
+    for stratum in np.flatnonzero(np.bincount(strata, alike) > 1):
+        own = strata == stratum
+        size = alike[own].sum()
+        weights[:, own] = rng.multinomial(size - 1, alike[own] / size, _RESAMPLES) * size / (size - 1)
     low, high = np.quantile(macro_f1(weights @ totals[0]) - macro_f1(weights @ totals[1]), [0.025, 0.975])
     return float(low), float(high)

@@ -1,4 +1,4 @@
-"""How far sessions are from one another, by their first lengths."""
+"""How far sessions are from one another, by their first lengths or by their rows."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,7 @@ import numpy as np
 from rareflow.capture.compiled import kernel
 from rareflow.features.profile import signed_log
 from rareflow.features.ragged import Array, Ragged
+from rareflow.features.rows import are_rows, row_hashes
 from rareflow.features.summary import FIRST_STEPS
 
 OPENING = 12  # steps: a handshake and the first exchange
@@ -19,8 +20,8 @@ class Nearest(NamedTuple):
 
 
 def outlines(steps: Ragged, width: int = FIRST_STEPS) -> Array:
-    """The signed logarithms of each session's first lengths."""
-    return signed_log(steps.padded(steps.values["length"], width))
+    """The signed logarithms of each session's first lengths, or of its whole row."""
+    return signed_log(steps.values if are_rows(steps) else steps.padded(steps.values["length"], width))
 
 
 def nearest(
@@ -66,6 +67,8 @@ def _search(
         distance[query], changes[query] = least, fewest
 
 
-def sequence_keys(steps: Ragged) -> list[bytes]:
-    """Equal for sessions whose lengths are all equal."""
+def sequence_keys(steps: Ragged) -> list[bytes | int]:
+    """Equal for sessions whose lengths, or rows, are all equal."""
+    if are_rows(steps):
+        return list(row_hashes(steps.values.T).tolist())
     return [each.tobytes() for each in Ragged(np.ascontiguousarray(steps.values["length"]), steps.counts)]

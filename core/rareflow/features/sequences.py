@@ -1,16 +1,18 @@
 """A session as a sequence of steps: its TLS records in the `records` view, its packets in `packets`."""
 
-from dataclasses import dataclass
-from typing import Literal, Protocol, Self, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Protocol, Self, TypeVar
 
 import numpy as np
 
 from rareflow.capture.model import APPLICATION_DATA, HANDSHAKE
 from rareflow.features.ragged import Array, Ragged
+from rareflow.features.rows import Column, are_rows, as_steps
 
-View = Literal["records", "packets"]
+View = Literal["records", "packets", "table"]
 MAX_STEPS = 256
 RECORD_HEADER = 5
+_ARRAYS = ("labels", "statistics", "groups")
 
 STEP = np.dtype(
     [
@@ -65,10 +67,14 @@ def payload_sizes(steps: Array) -> Array:
 
 def pack_steps(steps: Ragged) -> dict[str, Array]:
     """As arrays of plain numbers, which any file format can hold."""
+    if are_rows(steps):
+        return {"rows": steps.values}
     return {"counts": steps.counts, **{name: steps.values[name] for name in STEP.names or ()}}
 
 
 def unpack_steps(arrays: dict[str, Array]) -> Ragged:
+    if "rows" in arrays:
+        return as_steps(arrays["rows"])
     values = np.empty(arrays["counts"].sum(), STEP)
     for name in STEP.names or ():
         values[name] = arrays[name]
@@ -80,6 +86,12 @@ def ranks_in_class(labels: Array) -> Array:
     order, ranks = np.argsort(labels, kind="stable"), np.empty(len(labels), np.int64)
     ranks[order] = Ragged(order, np.bincount(labels)).positions
     return ranks
+
+
+def capped(labels: Array, limits: Array, rng: np.random.Generator) -> Array:
+    """The ascending indices of a random choice that holds at most each class's limit."""
+    order = rng.permutation(len(labels))
+    return np.sort(order[ranks_in_class(labels[order]) < limits[labels[order]]])
 
 
 class Sessions(Protocol):
@@ -105,6 +117,8 @@ class Examples:
     statistics: Array
     groups: Array  # sessions that are not independent, such as those of one capture, share a number
     payloads: Ragged | None = None  # rows of the payload image, for the methods that read it
+    columns: tuple[Column, ...] = ()  # of the table view
+    grouping: str = "captures"  # what the groups are
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -114,24 +128,19 @@ class Examples:
         return np.bincount(self.labels, minlength=len(self.classes))
 
     def take(self, indices: Array) -> "Examples":
-        columns = (self.labels[indices], self.statistics[indices], self.groups[indices])
+        arrays = {name: getattr(self, name)[indices] for name in _ARRAYS}
         payloads = None if self.payloads is None else self.payloads.take(indices)
-        return Examples(self.view, self.classes, self.steps.take(indices), *columns, payloads)
+        return replace(self, steps=self.steps.take(indices), payloads=payloads, **arrays)
 
     def join(self, other: "Examples") -> "Examples":
-        names = ("labels", "statistics", "groups")
-        columns = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in names}
+        arrays: dict[str, Any] = {n: np.concatenate([getattr(self, n), getattr(other, n)]) for n in _ARRAYS}
         both = [each.payloads for each in (self, other) if each.payloads is not None]
         steps, payloads = Ragged.join([self.steps, other.steps]), Ragged.join(both) if both else None
-        return Examples(self.view, self.classes, steps, **columns, payloads=payloads)
+        return replace(self, steps=steps, payloads=payloads, **arrays)
 
     def at_most(self, limits: Array | int, rng: np.random.Generator) -> "Examples":
         """A random choice of sessions, with a limit for each class or one for all."""
-        order = rng.permutation(len(self))
-        labels = self.labels[order]
-        return self.take(
-            np.sort(order[ranks_in_class(labels) < np.resize(limits, len(self.classes))[labels]])
-        )
+        return self.take(capped(self.labels, np.resize(limits, len(self.classes)), rng))
 
 
 Some = TypeVar("Some", bound=Sessions)

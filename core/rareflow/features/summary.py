@@ -3,8 +3,13 @@
 import numpy as np
 
 from rareflow.features.ragged import Array, Ragged
+from rareflow.features.rows import are_rows
 
 FIRST_STEPS = 32
+
+
+def summary(steps: Ragged) -> Array:
+    return steps.values.astype(np.float32) if are_rows(steps) else length_summary(steps)
 
 
 def length_summary(steps: Ragged) -> Array:

@@ -1,5 +1,6 @@
 """The generators. To add one, write its module and give it an entry here."""
 
+from rareflow.features.sequences import View
 from rareflow.generators.base import Generator
 from rareflow.generators.imaging.settings import (
     DIFFUSION_PRESETS,
@@ -9,6 +10,7 @@ from rareflow.generators.imaging.settings import (
     TcdmSettings,
 )
 from rareflow.generators.settings import DiffusionSettings, JitterSettings, MarkovSettings
+from rareflow.generators.tabddpm.settings import TABDDPM_PRESETS, TabDdpmSettings
 from rareflow.learning.method import Method, Registry, Value
 
 IMAGES = "images"
@@ -49,6 +51,15 @@ GENERATORS: Registry[type[Generator]] = Registry(
         JitterSettings,
         "rareflow.generators.jitter:Jitter",
     ),
+    Method(
+        "tabddpm",
+        "Learns each class's rows of flow statistics, then makes new ones by removing noise step by step.",
+        ("table",),
+        "rows",
+        TabDdpmSettings,
+        "rareflow.generators.tabddpm.model:TabDdpm",
+        TABDDPM_PRESETS,
+    ),
     _of_images(
         "tcdm",
         "The published method: diffusion of two images, given class and statistics. Slow.",
@@ -78,5 +89,8 @@ GENERATORS: Registry[type[Generator]] = Registry(
         "NetShare",
     ),
 )
-SEQUENCE_GENERATORS = [name for name, each in GENERATORS.items() if each.output != IMAGES]
-DEFAULT_GENERATOR = "session-diffusion"
+SEQUENCE_GENERATORS = [name for name, each in GENERATORS.items() if each.output == "sessions"]
+
+
+def default_generator(view: View) -> str:
+    return next(name for name, each in GENERATORS.items() if view in each.views)

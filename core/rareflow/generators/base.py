@@ -36,9 +36,11 @@ class Generator(ABC):
 
     varieties: ClassVar[tuple[float, ...]] = (0, 1)  # those that validation chooses among
     is_slow: ClassVar[bool] = False  # to sample
+    fit_share: ClassVar[float] = 0.85  # of a generation's progress, by the time that `fit` returns
 
     def __init__(self, weights: Weights, settings: Any) -> None:
         self.weights, self.settings = weights, settings
+        self.repairs: dict[str, int] | None = None  # values mended in its samples so far, if it counts them
 
     @property
     def hardware(self) -> str:

@@ -91,6 +91,10 @@ class Method(Generic[Implementation]):
         values = {**self.presets.get(values.get(PRESET, ""), {}), **values}
         return self.settings_class(**{name: known[name].checked(value) for name, value in values.items()})
 
+    def check_view(self, view: View) -> None:
+        if view not in self.views:
+            raise RareflowError(f"{self.name} cannot read the {view} view, only {' or '.join(self.views)}.")
+
     def load(self) -> Implementation:
         module, _, name = self.implementation.partition(":")
         return cast(Implementation, getattr(import_module(module), name))

@@ -36,6 +36,14 @@ class Plan:
     betas: tuple[float, float] = (0.9, 0.98)
     divisible: bool = False  # batches are `Batch`es, which may be taken in pieces
     compile: bool = False
+    plain: bool = False  # Adam as papers use it: one rate throughout, no clipping and no moving average
+
+
+def shuffled_batches(count: int, size: int, total: int, seed: int) -> Tensor:
+    """A row of indices for each step, `total` in all. Epochs run into one another, so every batch is full."""
+    rng, steps = torch.Generator().manual_seed(seed), -(-total // size)
+    order = torch.cat([torch.randperm(count, generator=rng) for _ in range(-(-steps * size // count))])
+    return order[: steps * size].view(steps, size)
 
 
 def weights_of(network: nn.Module) -> Weights:
@@ -51,11 +59,15 @@ class Learner:
 
     def __init__(self, network: nn.Module, plan: Plan, task: Task) -> None:
         self.network, self._plan, self._task = network.train(), plan, task
-        self.average = copy.deepcopy(network).eval().requires_grad_(False)
+        self.average = network if plan.plain else copy.deepcopy(network).eval().requires_grad_(False)
         self._weights, self._averages = list(network.parameters()), list(self.average.parameters())
         self.device = self._weights[0].device
-        self._optimiser = torch.optim.AdamW(
-            self._weights, betas=plan.betas, weight_decay=plan.weight_decay, fused=True
+        self._optimiser = (
+            torch.optim.Adam(self._weights, weight_decay=plan.weight_decay, fused=True)
+            if plan.plain
+            else torch.optim.AdamW(
+                self._weights, betas=plan.betas, weight_decay=plan.weight_decay, fused=True
+            )
         )
         self.runner: Runner | None = None
         self.done, self.stalled, self._bad_steps, self._best_loss = 0, 0, 0, math.inf
@@ -64,8 +76,8 @@ class Learner:
     def step(self, batch: Any) -> None:
         plan, self.done = self._plan, self.done + 1
         progress = self.done / plan.steps
-        rate = plan.learning_rate * min(progress / _WARM_UP, 1, 2.1 - 2 * progress)
-        self._optimiser.param_groups[0]["lr"] = rate
+        schedule = 1 if plan.plain else min(progress / _WARM_UP, 1, 2.1 - 2 * progress)
+        self._optimiser.param_groups[0]["lr"] = plan.learning_rate * schedule
         if plan.divisible:
             self.runner = self.runner or Runner(
                 self.network, examples_that_fit(self.network, batch), plan.compile, self._task
@@ -76,11 +88,12 @@ class Learner:
             with mixed_precision(self.device):
                 loss = self.network(batch)
             loss.backward()
-        if nn.utils.clip_grad_norm_(self._weights, 1.0, foreach=True).isfinite():
+        if (loss if plan.plain else nn.utils.clip_grad_norm_(self._weights, 1.0, foreach=True)).isfinite():
             self._optimiser.step()
-            with torch.no_grad():
-                share = 1 / (1 + _EMA_HORIZON * (self.done - 1))
-                torch._foreach_lerp_([*self._averages], [*self._weights], share)
+            if not plan.plain:
+                with torch.no_grad():
+                    share = 1 / (1 + _EMA_HORIZON * (self.done - 1))
+                    torch._foreach_lerp_([*self._averages], [*self._weights], share)
         else:
             self._bad_steps += 1
             if self._bad_steps > min(_MAX_BAD_STEPS, plan.steps // 2):

@@ -47,17 +47,21 @@ def known_as(project: Project, sha256: str, path: Path) -> str | None:
 def refuse_to_overwrite(captures: Iterable[Capture], path: Path) -> None:
     if path.exists() and any(Path(each.path).resolve() == path.resolve() for each in captures):
         raise RareflowError(
-            f"{path} is one of the project's captures, which are never changed: pick another name."
+            f"{path} is one of the project's captures or tables, which are never changed: pick another name."
         )
+
+
+def add_file(project: Project, path: Path, sha256: str, label: str | None, warning: str | None) -> int | None:
+    return project.db.conn.execute(
+        "insert into captures (path, sha256, label, warning) values (?, ?, ?, ?)",
+        [_as_text(path), sha256, label and _as_text(label), warning],
+    ).lastrowid
 
 
 def add_capture(project: Project, path: Path, sha256: str, label: str | None, reading: Reading) -> None:
     sql = project.db.conn.execute
     with project.transaction():
-        capture_id = sql(
-            "insert into captures (path, sha256, label, warning) values (?, ?, ?, ?)",
-            [_as_text(path), sha256, label and _as_text(label), reading.warning],
-        ).lastrowid
+        capture_id = add_file(project, path, sha256, label, reading.warning)
         last = sql("select first_session + session_count from batches order by id desc limit 1").fetchone()
         first = last[0] if last else 0
         for batch in reading.batches:

@@ -1,33 +1,51 @@
 """From a project's labelled sessions to the arrays that models take."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
 from rareflow.errors import RareflowError
+from rareflow.features.flow_statistics import FLOW_COLUMNS, flow_statistics
 from rareflow.features.payloads import no_payloads, payload_rows
 from rareflow.features.ragged import Array, Ragged
+from rareflow.features.rows import as_steps
 from rareflow.features.sequences import MAX_STEPS, STEP, Examples, View, packet_steps, record_steps
 from rareflow.features.statistics import STATISTICS, five_statistics
 from rareflow.project.captures import read_column
+from rareflow.project.session_table import SessionTable
 from rareflow.project.split import Split
 from rareflow.project.store import Project
-from rareflow.project.table import SessionTable
+from rareflow.project.table import AnyTable
+
+STEPS_OF: dict[View, Callable[[Ragged], Ragged]] = {  # from a session's records, or else its packets
+    "records": record_steps,
+    "packets": packet_steps,
+    "table": lambda packets: as_steps(flow_statistics(packets)),
+}
 
 
-def class_counts(table: SessionTable, view: View = "packets") -> Array:
+def class_counts(table: AnyTable, view: View = "packets") -> Array:
     return np.bincount(table.labels[_in_view(table, view)], minlength=len(table.classes))
 
 
-def default_view(table: SessionTable) -> View:
+def default_view(table: AnyTable) -> View:
+    if not isinstance(table, SessionTable):
+        return "table"
     return "records" if class_counts(table, "records").all() else "packets"
 
 
-def usable_sessions(table: SessionTable, view: View) -> Array:
+def usable_sessions(table: AnyTable, view: View) -> Array:
     """The labelled sessions that have this view. Refuses a project that has nothing to tell apart."""
+    captured = isinstance(table, SessionTable)
+    if not isinstance(table, SessionTable):
+        if view != "table":
+            raise RareflowError(f"The {view} view needs captures, and this project holds flow tables.")
+        table.check_features()
     if not table.classes:
         raise RareflowError(
             "No session has a label. Import a folder with a sub-folder for each class, or label the sessions."
+            if captured
+            else "No row has a label. Pick the label column, or label the rows."
         )
     if len(table.classes) == 1:
         raise RareflowError(
@@ -35,6 +53,11 @@ def usable_sessions(table: SessionTable, view: View) -> Array:
             "apart. Import or label another."
         )
     if missing := [table.classes[label] for label in np.flatnonzero(class_counts(table) == 0)]:
+        if not table.synthetic[table.labels == table.classes.index(missing[0])].all():
+            raise RareflowError(
+                f"Every row of {missing[0]} has a missing or infinite value: leave out the column that "
+                "holds those, or ignore the class."
+            )
         raise RareflowError(
             f"{', '.join(missing)} has only synthetic sessions, and no model takes those for real: "
             "import real ones, or ignore the class."
@@ -53,13 +76,15 @@ def named_classes(classes: Sequence[str], names: Collection[str]) -> Array:
     return np.array([name in names for name in classes])
 
 
-def _in_view(table: SessionTable, view: View) -> Array:
-    return np.asarray(table.usable & ((table.rows["records"] > 0) | (view == "packets")))
+def _in_view(table: AnyTable, view: View) -> Array:
+    if view != "records":
+        return table.usable
+    return np.asarray(table.usable & (isinstance(table, SessionTable) and table.rows["records"] > 0))
 
 
 def load_examples(
     project: Project,
-    table: SessionTable,
+    table: AnyTable,
     view: View,
     split: Split,
     part: int | None = None,
@@ -68,16 +93,21 @@ def load_examples(
     """One part of a split, or all of it."""
     chosen = (split.parts == part) | (part is None)
     ids = split.sessions[chosen]
-    steps, statistics = [Ragged(np.empty(0, STEP), np.empty(0, np.int64))], [np.empty((0, len(STATISTICS)))]
-    rows, heads = [no_payloads(0)], read_column(project, table.rows, ids, "heads")
+    labels, groups = table.labels[ids].astype(np.int64), split.groups[chosen]
+    if not isinstance(table, SessionTable):
+        rows, none = as_steps(table.matrix(ids)), np.empty((len(ids), 0))
+        return Examples(view, table.classes, rows, labels, none, groups, None, table.columns, "distinct rows")
+    columns = FLOW_COLUMNS if view == "table" else ()
+    nothing = np.empty((0, len(columns))) if columns else np.empty(0, STEP)
+    steps, statistics = [Ragged(nothing, np.empty(0, np.int64))], [np.empty((0, len(STATISTICS)))]
+    lines, heads = [no_payloads(0)], read_column(project, table.rows, ids, "heads")
     for packets in read_column(project, table.rows, ids, "packets"):
         if payloads:
-            rows.append(payload_rows(packets, next(heads).values))
+            lines.append(payload_rows(packets, next(heads).values))
         statistics.append(five_statistics(packets))
-        if view == "packets":
-            steps.append(packet_steps(packets))
+        if view != "records":
+            steps.append(STEPS_OF[view](packets))
     if view == "records":
         steps += map(record_steps, read_column(project, table.rows, ids, "records", MAX_STEPS))
-    labels = table.labels[ids].astype(np.int64)
-    columns = (labels, np.vstack(statistics), split.groups[chosen], Ragged.join(rows) if payloads else None)
-    return Examples(view, table.classes, Ragged.join(steps), *columns)
+    arrays = (labels, np.vstack(statistics), groups, Ragged.join(lines) if payloads else None)
+    return Examples(view, table.classes, Ragged.join(steps), *arrays, columns)

@@ -12,10 +12,13 @@ import numpy as np
 from rareflow.capture.model import EXCLUSIONS, TCP, Exclusion
 from rareflow.errors import RareflowError
 from rareflow.features.ragged import Array
+from rareflow.project.inventory import Categories, Inventory
 from rareflow.project.labels import IGNORED
 from rareflow.project.servers import classes_per_server
-from rareflow.project.table import Categories, SessionTable
+from rareflow.project.session_table import SessionTable
+from rareflow.project.table import AnyTable
 from rareflow.project.times import parse_time
+from rareflow.tables.names import key
 
 _TOKEN = re.compile(r"""\s*("(?:[^"]|"")*"|'[^']*'|[=!<>]=|[<>=()]|[^\s"'=!<>()]+)""")
 _ORDER = {"==": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -24,35 +27,53 @@ _TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
     "contains": operator.contains,
     "matches": fnmatchcase,
 }
-_NUMBERS: dict[str, Callable[[SessionTable], Array]] = {
+Values = Array | Categories
+_OF_ALL: dict[str, Callable[[Inventory], Values]] = {
+    "id": lambda table: np.arange(len(table)),
+    "label": lambda table: Categories([*table.classes, "", ""], table.labels),
+    "capture": lambda table: Categories([capture.path for capture in table.captures], table.capture_of),
+    "file": lambda table: Categories([PurePath(c.path).name for c in table.captures], table.capture_of),
+    "synthetic": lambda table: table.synthetic,
+    "ignored": lambda table: table.labels == IGNORED,
+}
+_OF_CAPTURES: dict[str, Callable[[SessionTable], Values]] = {
     **{
         name: lambda table, name=name: table.rows[name]
         for name in ("client_port", "server_port", "packets", "bytes", "records", "vlan")
     },
-    "id": lambda table: np.arange(len(table)),
     "time": lambda table: table.rows["start"],
     "duration": lambda table: (table.rows["end"] - table.rows["start"]) / 1e9,
     "shared": classes_per_server,
-}
-_TEXTS: dict[str, Callable[[SessionTable], Categories]] = {
-    "label": lambda table: Categories([*table.classes, "", ""], table.labels),
     "sni": lambda table: table.server_names,
     "comment": lambda table: table.comments,
-    "capture": lambda table: Categories([capture.path for capture in table.captures], table.capture_of),
-    "file": lambda table: Categories([PurePath(c.path).name for c in table.captures], table.capture_of),
     "protocol": lambda table: Categories(["udp", "tcp"], (table.rows["protocol"] == TCP).view(np.int8)),
     "excluded": lambda table: Categories([EXCLUSIONS.get(e, "") for e in Exclusion], table.rows["excluded"]),
-}
-_FLAGS: dict[str, Callable[[SessionTable], Array]] = {
     "tls": lambda table: table.rows["records"] > 0,
-    "synthetic": lambda table: table.synthetic,
-    "ignored": lambda table: table.labels == IGNORED,
 }
-_EITHER_END = ("ip", "port")
-FIELDS = tuple(sorted([*_NUMBERS, *_TEXTS, *_FLAGS, *_EITHER_END, "client_ip", "server_ip"]))
+_FLAGS, _EITHER_END, _ADDRESSES = ("tls", "synthetic", "ignored"), ("ip", "port"), ("client_ip", "server_ip")
+COLUMN = "column."  # before a column's name, where that is also a field's
 
 
-def select(table: SessionTable, expression: str) -> Array:
+def fields(table: AnyTable) -> list[str]:
+    if isinstance(table, SessionTable):
+        return sorted([*_OF_ALL, *_OF_CAPTURES, *_EITHER_END, *_ADDRESSES])
+    return sorted([*_OF_ALL, "excluded"]) + [re.sub(r"\W+", "_", use.name.lower()) for use in table.uses]
+
+
+def _values(table: AnyTable, field: str) -> Values:
+    if field in _OF_ALL:
+        return _OF_ALL[field](table)
+    if isinstance(table, SessionTable):
+        if field in _OF_CAPTURES:
+            return _OF_CAPTURES[field](table)
+    elif field == "excluded":
+        return table.exclusions
+    elif use := next((use for use in table.uses if use.key == key(field.removeprefix(COLUMN))), None):
+        return table.text(use.key) if use.is_text else table.numbers(use.key)
+    raise RareflowError(f"The filter has no field '{field}'. Its fields are {', '.join(fields(table))}.")
+
+
+def select(table: AnyTable, expression: str) -> Array:
     """A mask of the sessions that match. An empty filter matches all."""
     if not expression.strip():
         return np.ones(len(table), bool)
@@ -66,7 +87,7 @@ def select(table: SessionTable, expression: str) -> Array:
     return mask
 
 
-def ordered_selection(table: SessionTable, expression: str, field: str) -> Array:
+def ordered_selection(table: AnyTable, expression: str, field: str) -> Array:
     """The ids of the sessions that match, sorted by a field."""
     ids = np.flatnonzero(select(table, expression))
     return ids[np.argsort(_sort_keys(table, field)[ids], kind="stable")]
@@ -76,19 +97,21 @@ def quoted(value: str) -> str:
     return '"' + value.replace('"', '""') + '"'
 
 
-def _sort_keys(table: SessionTable, field: str) -> Array:
+def _sort_keys(table: AnyTable, field: str) -> Array:
     """A field as numbers that sort as its values do."""
-    if field in _NUMBERS:
-        return _NUMBERS[field](table)
-    if field in _TEXTS:
-        values, codes = _TEXTS[field](table)
-        return np.asarray(np.argsort(np.argsort(np.array(values, object), kind="stable"))[codes])
-    end = field.removesuffix("_ip")
-    return np.argsort(np.lexsort((table.rows[f"{end}_low"], table.rows[f"{end}_high"])))
+    if field in _ADDRESSES and isinstance(table, SessionTable):
+        end = field.removesuffix("_ip")
+        return np.argsort(np.lexsort((table.rows[f"{end}_low"], table.rows[f"{end}_high"])))
+    values = _values(table, field)
+    if isinstance(values, Categories):
+        return np.asarray(
+            np.argsort(np.argsort(np.array(values.values, object), kind="stable"))[values.codes]
+        )
+    return values
 
 
 class _Parser:
-    def __init__(self, table: SessionTable, expression: str) -> None:
+    def __init__(self, table: AnyTable, expression: str) -> None:
         if _TOKEN.sub("", expression).strip():
             raise RareflowError("The filter has an unclosed quote or a stray '!'.")
         self.table, self.tokens = table, _TOKEN.findall(expression)[::-1]
@@ -114,10 +137,10 @@ class _Parser:
                 raise RareflowError("The filter lacks a closing parenthesis.")
             return mask
         field = self._next("a field").lower()
-        if field not in FIELDS:
-            raise RareflowError(f"The filter has no field '{field}'. Its fields are {', '.join(FIELDS)}.")
-        if field in _FLAGS:
-            return _FLAGS[field](self.table)
+        if field not in fields(self.table) or field in _FLAGS:
+            values = _values(self.table, field)  # refuses an unknown field before what follows it
+            if isinstance(values, np.ndarray) and values.dtype == bool:
+                return values
         test, value = self._next(f"a comparison after {field}").lower(), self._next("a value")
         if value[0] in "\"'":
             value = value[1:-1].replace(value[0] * 2, value[0])
@@ -133,22 +156,26 @@ class _Parser:
         return str(self.tokens.pop())
 
 
-def _compare(table: SessionTable, field: str, test: str, value: str) -> Array:
-    if field in _EITHER_END:
+def _compare(table: AnyTable, field: str, test: str, value: str) -> Array:
+    captured = isinstance(table, SessionTable)
+    if captured and field in _EITHER_END:
         client, server = (_compare(table, f"{end}_{field}", test, value) for end in ("client", "server"))
         return np.asarray(client | server)
-    if field in _TEXTS and test in _TEXT_TESTS:
-        values, codes = _TEXTS[field](table)
-        hits = [_TEXT_TESTS[test](each.casefold(), value.casefold()) for each in values]
-        return np.asarray(np.array(hits, bool)[codes])
-    if field in _NUMBERS and test in _ORDER:
-        number = parse_time(value) if field == "time" else _number(field, value)
-        return np.asarray(_ORDER[test](_NUMBERS[field](table), number))
-    if field in _NUMBERS and test == "in" and field != "time":
+    if isinstance(table, SessionTable) and field in _ADDRESSES:
+        if test in ("==", "in"):
+            return _in_network(table, field.removesuffix("_ip"), value)
+    elif isinstance(values := _values(table, field), Categories):
+        if test in _TEXT_TESTS:
+            hits = [_TEXT_TESTS[test](each.casefold(), value.casefold()) for each in values.values]
+            return np.asarray(np.array(hits, bool)[values.codes])
+    elif captured and field == "time":
+        if test in _ORDER:
+            return np.asarray(_ORDER[test](values, parse_time(value)))
+    elif test in _ORDER:
+        return np.asarray(_ORDER[test](values, _number(field, value)))
+    elif test == "in":
         low, _, high = value.partition("-")
-        return np.asarray(_compare(table, field, ">=", low) & _compare(table, field, "<=", high or low))
-    if field.endswith("_ip") and test in ("==", "in"):
-        return _in_network(table, field.removesuffix("_ip"), value)
+        return np.asarray((values >= _number(field, low)) & (values <= _number(field, high or low)))
     raise RareflowError(f"The filter cannot compare {field} with '{test}'.")
 
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,8 +14,10 @@ import numpy as np
 from rareflow.capture.model import TCP, UDP
 from rareflow.errors import RareflowError
 from rareflow.project.labels import clean_label
-from rareflow.project.table import SessionTable
+from rareflow.project.session_table import SessionTable
+from rareflow.project.table import AnyTable, of_captures
 from rareflow.project.times import day_comes_first, parse_time
+from rareflow.tables.names import folded
 
 _SPELLINGS = {
     "label": "label|class|category",
@@ -42,18 +43,18 @@ class SheetMatch:
     unmatched_lines: list[int]
 
 
-def match_sheet(table: SessionTable, path: Path) -> SheetMatch:
+def match_sheet(table: AnyTable, path: Path) -> SheetMatch:
     rows = _read_rows(path)
     if not rows:
         raise RareflowError(f"No row of {path.name} has a label.")
     finders = _finders(table, rows)
     labels: dict[int, tuple[str, int]] = {}
-    spellings = {_folded(name): name for name in table.classes}
+    spellings = {folded(name): name for name in table.classes}
     unmatched = []
     for line, row in rows.items():
         try:
             label = clean_label(row["label"])
-            label = label if label in table.classes else spellings.setdefault(_folded(label), label)
+            label = label if label in table.classes else spellings.setdefault(folded(label), label)
             found = [ids for finder in finders if (ids := finder(row)) is not None]
             if not found:
                 raise RareflowError("The row names neither a file nor a connection.")
@@ -73,10 +74,6 @@ def match_sheet(table: SessionTable, path: Path) -> SheetMatch:
         hint = " Times without an offset are read as UTC." if any("time" in r for r in rows.values()) else ""
         raise RareflowError(f"No row of {path.name} matches a session of this project.{hint}")
     return SheetMatch({session: label for session, (label, _) in labels.items()}, unmatched)
-
-
-def _folded(label: str) -> str:
-    return unicodedata.normalize("NFKC", label).casefold()
 
 
 def read_text(path: Path) -> str:
@@ -134,7 +131,7 @@ def _body(
 
 
 def _finders(
-    table: SessionTable, rows: dict[int, dict[str, str]]
+    table: AnyTable, rows: dict[int, dict[str, str]]
 ) -> list[Callable[[dict[str, str]], set[int] | None]]:
     fields = {field for row in rows.values() for field in row}
     finders: list[Callable[[dict[str, str]], set[int] | None]] = []
@@ -142,14 +139,16 @@ def _finders(
         finders.append(_Files(table).find)
     if fields & {*_ENDPOINTS, "time", "protocol"}:
         times = (row[field] for row in rows.values() for field in ("time", "end") if field in row)
-        finders.append(_Connections(table, day_comes_first(times)).find)
+        finders.append(
+            _Connections(of_captures(table, "Labelling by connection"), day_comes_first(times)).find
+        )
     return finders
 
 
 class _Files:
     """Finds a capture by the end of its path, with or without its extension."""
 
-    def __init__(self, table: SessionTable) -> None:
+    def __init__(self, table: AnyTable) -> None:
         self._bounds = np.searchsorted(table.capture_of, np.arange(len(table.captures) + 1))
         self._endings: dict[tuple[str, ...], set[int]] = defaultdict(set)
         for index, capture in enumerate(table.captures):

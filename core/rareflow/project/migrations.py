@@ -59,4 +59,15 @@ def m002_experiments(db: Database) -> None:
     )
 
 
-MIGRATIONS = (m001_initial, m002_experiments)
+def m003_flow_tables(db: Database) -> None:
+    db.execute("alter table synthetic_sets add column columns text")
+    db.create_table(
+        "sheets",
+        {"capture_id": int, "label_overrides": int},
+        pk="capture_id",
+        foreign_keys=[("capture_id", "captures", "id")],
+    )
+    db.create_table("column_choices", {"key": str, "role": str}, pk="key")
+
+
+MIGRATIONS = (m001_initial, m002_experiments, m003_flow_tables)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rareflow.capture.model import address_text
 from rareflow.features.ragged import Array
-from rareflow.project.table import SessionTable
+from rareflow.project.session_table import SessionTable
 
 
 @dataclass(frozen=True)

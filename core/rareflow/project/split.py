@@ -6,10 +6,13 @@ import numpy as np
 
 from rareflow.capture.model import TCP, Exclusion
 from rareflow.features.ragged import Array
+from rareflow.features.sequences import capped
 from rareflow.project.servers import number_rows
-from rareflow.project.table import SessionTable
+from rareflow.project.session_table import SessionTable
+from rareflow.project.table import AnyTable
 
-TRAINING, VALIDATION, TEST = range(3)
+TRAINING, VALIDATION, TEST, SURPLUS = range(4)
+MAX_TRAINING_ROWS = 20_000  # of a class in a flow table: each free remedy fills every class to this
 SHARES = np.array([0.56, 0.14, 0.30])
 _BLOCKS_PER_PART = 5  # so that a class split by time still has units to resample
 _CONTINUATION = 300 * 10**9
@@ -25,8 +28,10 @@ class Split:
     by_time: Array  # the classes that had too few captures, and were cut into blocks of time
 
 
-def split_sessions(table: SessionTable, ids: Array, seed: int = 0, groups: Array | None = None) -> Split:
-    """Sessions that share a number in `groups` stay together. By default those of a capture do."""
+def split_sessions(table: AnyTable, ids: Array, seed: int = 0, groups: Array | None = None) -> Split:
+    """Sessions that share a number in `groups` stay together: by default a capture's, or equal rows."""
+    if not isinstance(table, SessionTable):
+        return split_rows(ids, table.labels[ids], table.duplicate_groups(ids), seed)
     if groups is None:
         groups = capture_groups(table, ids)[table.capture_of[ids]]
     labels, groups = table.labels[ids], groups.copy()
@@ -42,6 +47,25 @@ def split_sessions(table: SessionTable, ids: Array, seed: int = 0, groups: Array
         parts[members], blocks = _time_blocks(table.rows["start"][ids[members]])
         groups[members] = len(counts) + label * len(SHARES) * _BLOCKS_PER_PART + blocks
     return Split(ids, parts, groups, np.flatnonzero(by_time))
+
+
+def split_rows(ids: Array, labels: Array, groups: Array, seed: int) -> Split:
+    """Stratified. A group of several classes is dealt out with the rarest of them."""
+    rng, sizes = np.random.default_rng(seed), np.bincount(groups)
+    rarest_last = np.argsort(-np.bincount(labels)[labels], kind="stable")
+    class_of, part_of = np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.int8)
+    class_of[groups[rarest_last]] = labels[rarest_last]
+    for label in np.unique(class_of):
+        own = rng.permutation(np.flatnonzero(class_of == label))
+        middles = (np.cumsum(sizes[own]) - sizes[own] / 2) / sizes[own].sum()
+        validation, test = np.searchsorted(middles, np.cumsum(SHARES)[:2])
+        test = max(min(max(test, 2), len(own) - 1), 1)  # a group for each part: training, test, validation
+        part_of[own[max(min(validation, test - 1), 1) : test]], part_of[own[test:]] = VALIDATION, TEST
+    parts = part_of[groups]
+    training = np.flatnonzero(parts == TRAINING)
+    parts[training] = SURPLUS
+    parts[training[capped(labels[training], np.full(labels.max() + 1, MAX_TRAINING_ROWS), rng)]] = TRAINING
+    return Split(ids, parts, groups, np.empty(0, np.int64))
 
 
 def capture_groups(table: SessionTable, used: Array) -> Array:

@@ -65,7 +65,7 @@ def open_project(folder: AnyPath, create: bool = False) -> Iterator[Project]:
     """Open a project. A failure of its storage inside the block becomes an error that names the cause."""
     folder = Path(folder)
     if not create and not is_project(folder):
-        raise RareflowError(f"{folder} is not a Rareflow project: import captures to create one.")
+        raise RareflowError(f"{folder} is not a Rareflow project: import files to create one.")
     if folder.is_file():
         raise RareflowError(f"{folder} is a file, and a project is a folder: name the project first.")
     try:

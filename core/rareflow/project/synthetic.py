@@ -17,13 +17,14 @@ from rareflow.errors import RareflowError
 from rareflow.features.images import KINDS, SIDE
 from rareflow.features.paintings import PAIR_BYTES, Paintings
 from rareflow.features.ragged import Array, Ragged
+from rareflow.features.rows import Column, columns_from_json
 from rareflow.features.sequences import View, pack_steps, unpack_steps
 from rareflow.files import pack_arrays, replacing
 from rareflow.generators.base import Purpose
 from rareflow.learning.method import PRESET, Value, Weights
+from rareflow.project.inventory import Inventory
 from rareflow.project.split import Split
 from rareflow.project.store import Project, now
-from rareflow.project.table import SessionTable
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Making:
     seconds: float | None = None  # unknown if the work was spread over several runs
     hardware: str | None = None
     valid: float | None = None  # of a set of images: the share of decoded lengths that needed no repair
+    repairs: dict[str, int] | None = None  # of a set of rows: how many values were mended, by their fault
 
 
 class StoredSamples(NamedTuple):
@@ -58,10 +60,15 @@ class SyntheticSet:
     counts: dict[str, int]  # for every class, in the order that its labels number them
     stale: bool  # the labelled sessions have changed since
     making: Making
+    columns: tuple[Column, ...] = ()  # of a set of rows
 
     @property
     def has_images(self) -> bool:
         return self.making.valid is not None
+
+    @property
+    def noun(self) -> str:
+        return "rows" if self.columns else "sessions"
 
     @property
     def description(self) -> str:
@@ -77,6 +84,12 @@ class SyntheticSet:
             return (
                 f"{total:,} pairs of images, by {recipe.method} ({recipe.settings[PRESET]}): {counts}. "
                 f"Of the decoded {recipe.view}, {self.making.valid:.1%} were valid without repair"
+            )
+        if self.columns:
+            mended = ", ".join(f"{count:,} {fault}" for fault, count in (self.making.repairs or {}).items())
+            return (
+                f"{total:,} rows for {purpose}, by {recipe.method} ({recipe.settings[PRESET]}): {counts}. "
+                f"Values repaired, of {total * len(self.columns):,}: {mended or 'none'}"
             )
         return f"{total:,} sessions of {recipe.view} for {purpose}, by {recipe.method}: {counts}"
 
@@ -107,7 +120,12 @@ class SetWriter(NamedTuple):
 
 @contextmanager
 def new_set(
-    project: Project, table: SessionTable, recipe: Recipe, split: Split, counts: Array
+    project: Project,
+    table: Inventory,
+    recipe: Recipe,
+    split: Split,
+    counts: Array,
+    columns: tuple[Column, ...] = (),
 ) -> Iterator[SetWriter]:
     """The set exists once the block ends well."""
     by_class = dict(zip(table.classes, counts.tolist(), strict=True))
@@ -117,18 +135,19 @@ def new_set(
         table.labels_hash,
         json.dumps(by_class),
         pack_arrays(vars(split)),
+        json.dumps(list(map(asdict, columns))),
     ]
     with project.transaction():
         set_id = project.db.execute(
-            "insert into synthetic_sets values (null, ?, ?, ?, ?, ?, null)", row
+            "insert into synthetic_sets values (null, ?, ?, ?, ?, ?, null, ?)", row
         ).lastrowid
         assert set_id is not None
         yield SetWriter(project, set_id)
 
 
-def list_sets(project: Project, table: SessionTable) -> list[SyntheticSet]:
+def list_sets(project: Project, table: Inventory) -> list[SyntheticSet]:
     rows = project.db.execute(
-        "select id, created, recipe, counts, labels_hash, making from synthetic_sets order by id"
+        "select id, created, recipe, counts, labels_hash, making, columns from synthetic_sets order by id"
     )
     return [
         SyntheticSet(
@@ -138,18 +157,19 @@ def list_sets(project: Project, table: SessionTable) -> list[SyntheticSet]:
             json.loads(counts),
             labels != table.labels_hash,
             Making(**json.loads(making or "{}")),
+            columns_from_json(json.loads(columns or "[]")),
         )
-        for id, created, recipe, counts, labels, making in rows.fetchall()
+        for id, created, recipe, counts, labels, making, columns in rows.fetchall()
     ]
 
 
-def sets_on_split(project: Project, table: SessionTable, split: Split) -> list[SyntheticSet]:
+def sets_on_split(project: Project, table: Inventory, split: Split) -> list[SyntheticSet]:
     """The sets that are not stale and were made from this split."""
     current = (each for each in list_sets(project, table) if not each.stale)
     return [each for each in current if np.array_equal(read_split(project, each.id).parts, split.parts)]
 
 
-def newest_set(project: Project, table: SessionTable) -> SyntheticSet:
+def newest_set(project: Project, table: Inventory) -> SyntheticSet:
     sets = list_sets(project, table)
     if not sets:
         raise RareflowError("The project has no synthetic sessions yet: generate some first.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from rareflow.capture.model import Bytes, Rows
 from rareflow.errors import RareflowError
 from rareflow.evaluation.experiments.report import Report
 from rareflow.evaluation.results import Evaluation
+from rareflow.features.flow_statistics import FLOW_COLUMNS, flow_statistics
 from rareflow.features.images import filled_payload, gasf
 from rareflow.features.payloads import forged_payloads
 from rareflow.features.ragged import Array, Ragged
@@ -20,13 +22,18 @@ from rareflow.project.captures import Capture, read_column
 from rareflow.project.examples import class_counts
 from rareflow.project.filters import select
 from rareflow.project.labels import IGNORED, UNLABELLED, last_edit
+from rareflow.project.session_table import Session, SessionTable
 from rareflow.project.store import AnyPath, open_project
-from rareflow.project.table import Session, SessionTable, load_table
+from rareflow.project.table import AnyTable, load_table, of_captures
+from rareflow.workflows.columns import Cleaning
+
+if TYPE_CHECKING:
+    from rareflow.project.flow_table import Flow
 
 
 @dataclass(frozen=True)
 class Overview:
-    table: SessionTable
+    table: AnyTable
     sessions_per_class: dict[str, int]
     tls_sessions_per_class: dict[str, int]
     unlabelled: int
@@ -35,6 +42,7 @@ class Overview:
     synthetic_set: synthetic.SyntheticSet | None  # the newest
     evaluation: Evaluation | None  # of that set
     reports: dict[str, Report]  # of that set, by experiment
+    cleaning: Cleaning | None  # of a project of flow tables
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,7 @@ class SessionDetail:
     heads: Bytes
     steps: Array  # of the records view, or else of the packets view
     statistics: dict[str, float]
+    row: dict[str, float]  # the table view
 
 
 def overview(project: AnyPath) -> Overview:
@@ -64,24 +73,28 @@ def overview(project: AnyPath) -> Overview:
             newest,
             Evaluation.from_json(result) if result else None,
             {name: Report.from_json(each) for name, each in reports.items()},
+            None if isinstance(table, SessionTable) else Cleaning.of(table),
         )
 
 
-def sessions(project: AnyPath, where: str = "") -> Iterator[tuple[Session, list[int]]]:
+def sessions(project: AnyPath, where: str = "") -> Iterator[tuple["Session | Flow", list[int]]]:
     """Each session that matches a filter, with its whole sequence of signed record lengths."""
     with open_project(project) as opened:
         table = load_table(opened)
         ids = np.flatnonzero(select(table, where))
+        if not isinstance(table, SessionTable):
+            yield from ((flow, []) for flow in table.flows(ids))
+            return
         batches = read_column(opened, table.rows, ids, "records")
         lengths = chain.from_iterable(Ragged(each.values["length"], each.counts) for each in batches)
         for session, records in zip(table.sessions(ids), lengths, strict=True):
             yield session, records.tolist()
 
 
-def session_detail(project: AnyPath, session_id: int, table: SessionTable | None = None) -> SessionDetail:
+def session_detail(project: AnyPath, session_id: int, table: "AnyTable | None" = None) -> SessionDetail:
     """`table`, from an `overview`, saves loading it again."""
     with open_project(project) as opened:
-        table = table or load_table(opened)
+        table = of_captures(table or load_table(opened), "A session's detail")
         if not 0 <= session_id < len(table):
             raise RareflowError(f"There is no session {session_id}: the project has {len(table):,}.")
         ids = np.array([session_id])
@@ -91,9 +104,9 @@ def session_detail(project: AnyPath, session_id: int, table: SessionTable | None
     steps = record_steps(records) if len(records.values) else packet_steps(packets)
     statistics = dict(zip(STATISTICS, five_statistics(packets)[0].tolist(), strict=True))
     capture = table.captures[table.capture_of[session_id]]
-    return SessionDetail(
-        table.session(session_id), capture, packets.values, records.values, heads.values, steps[0], statistics
-    )
+    row = {c.name: value for c, value in zip(FLOW_COLUMNS, flow_statistics(packets)[0].tolist(), strict=True)}
+    arrays = (packets.values, records.values, heads.values, steps[0])
+    return SessionDetail(table.session(session_id), capture, *arrays, statistics, row)
 
 
 def synthetic_sessions(project: AnyPath, set_id: int, per_class: int) -> synthetic.StoredSamples:

@@ -1,14 +1,10 @@
-"""Score captures with a detector. No project is involved."""
+"""Score captures or flow tables with a detector. No project is involved."""
 
-import csv
 import io
-import json
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,53 +12,19 @@ from rareflow.capture.community import community_ids
 from rareflow.capture.model import TCP, Rows, address_text
 from rareflow.capture.source import open_source
 from rareflow.errors import CaptureError, RareflowError
+from rareflow.features.flow_statistics import FLOW_COLUMNS
 from rareflow.features.ragged import Ragged
-from rareflow.features.sequences import packet_steps, record_steps
-from rareflow.files import replacing, spreadsheet_text
+from rareflow.files import replacing
+from rareflow.project.examples import STEPS_OF
 from rareflow.project.store import AnyPath
 from rareflow.task import Task
-from rareflow.workflows.finding import find_captures, nothing_read
+from rareflow.workflows.detections import Detection, DetectionSummary, RowDetection, write_detections
+from rareflow.workflows.finding import are_tables, find_captures, listed, nothing_read
 
 if TYPE_CHECKING:
     from rareflow.classifiers.detector import Detector
 
 _GATHERED = 2048  # sessions scored at once, so that tiny captures share the cost
-
-
-class Detection(NamedTuple):
-    capture: str
-    client_ip: str
-    client_port: int
-    server_ip: str
-    server_port: int
-    label: str  # the likeliest class
-    confidence: float
-    unfamiliar: bool
-    alert: bool
-    protocol: str
-    start: float  # seconds since 1970
-    community_id: str
-
-
-@dataclass
-class DetectionSummary:
-    captures: int = 0
-    labels: dict[str, int] = field(default_factory=dict)
-    alerts: int = 0
-    unfamiliar: int = 0
-    unscored: int = 0  # sessions that lack the detector's view
-    failed: dict[str, str] = field(default_factory=dict)
-    warnings: dict[str, str] = field(default_factory=dict)
-
-    def lines(self) -> list[str]:
-        return [
-            f"Scored {sum(self.labels.values()):,} sessions in {self.captures:,} captures: {self.alerts:,} "
-            f"alerts, {self.unfamiliar:,} unfamiliar.",
-            *(f"  {count:,} {name}" for name, count in sorted(self.labels.items())),
-            *[f"Not scored, for want of TLS records: {self.unscored:,} sessions."] * bool(self.unscored),
-            *(f"{path}: {warning}" for path, warning in self.warnings.items()),
-            *(f"Skipped: {path} {cause}" for path, cause in self.failed.items()),
-        ]
 
 
 class _Part(NamedTuple):
@@ -77,22 +39,39 @@ def detect(
     *,
     summary: DetectionSummary | None = None,
     task: Task | None = None,
-) -> Iterator[Detection]:
+) -> Iterator[Detection | RowDetection]:
     """A result for each session that has the detector's view. `summary` is filled in along the way."""
     from rareflow.classifiers.detector import Detector
 
-    summary, loaded = summary or DetectionSummary(), Detector.load(Path(detector))
+    summary, loaded, roots = summary or DetectionSummary(), Detector.load(Path(detector)), listed(paths)
+    of_captures = loaded.view != "table" or loaded.columns == FLOW_COLUMNS
+    if are_tables(roots) or not of_captures:
+        if not loaded.columns:
+            raise RareflowError(f"{detector} reads the {loaded.view} of captures, and these are flow tables.")
+        from rareflow.workflows.table_detecting import detect_rows
+
+        yield from detect_rows(loaded, roots, summary, task or Task())
+    else:
+        yield from _detect_sessions(loaded, roots, summary, task or Task())
+    if not summary.captures:
+        hint = " The detector learnt from flow tables, and reads only those." * (
+            not of_captures and not are_tables(roots)
+        )
+        raise RareflowError(f"{nothing_read(summary.failed)}{hint}")
+
+
+def _detect_sessions(
+    detector: "Detector", paths: list[Path], summary: DetectionSummary, task: Task
+) -> Iterator[Detection]:
     parts: list[_Part] = []
     gathered = 0
-    for part in _read(paths, loaded.view == "records", summary, task or Task()):
+    for part in _read(paths, detector.view == "records", summary, task):
         parts.append(part)
         if (gathered := gathered + len(part.sessions)) >= _GATHERED:
-            yield from _score(loaded, parts, summary)
+            yield from _score(detector, parts, summary)
             parts, gathered = [], 0
     if gathered:
-        yield from _score(loaded, parts, summary)
-    if not summary.captures:
-        raise nothing_read(summary.failed)
+        yield from _score(detector, parts, summary)
 
 
 def detect_to_file(
@@ -109,17 +88,6 @@ def detect_to_file(
         )
         text.detach()
     return summary
-
-
-def write_detections(file: IO[str], detections: Iterable[Detection], as_json: bool) -> None:
-    if as_json:
-        file.writelines(json.dumps(each._asdict()) + "\n" for each in detections)
-        return
-    writer, safe = csv.writer(file, lineterminator="\n"), lru_cache(spreadsheet_text)
-    for index, each in enumerate(detections):
-        if index == 0:
-            writer.writerow(each._fields)
-        writer.writerow((safe(each.capture), *each[1:5], safe(each.label), *each[6:]))
 
 
 def _read(
@@ -151,11 +119,7 @@ def _read(
 
 def _score(detector: "Detector", parts: list[_Part], summary: DetectionSummary) -> Iterator[Detection]:
     rows, contents = np.concatenate([p.sessions for p in parts]), Ragged.join([p.contents for p in parts])
-    verdicts = detector.score((record_steps if detector.view == "records" else packet_steps)(contents))
-    labels = [detector.classes[label] for label in verdicts.labels.tolist()]
-    summary.labels = dict(Counter(summary.labels) + Counter(labels))
-    summary.alerts += int(verdicts.alert.sum())
-    summary.unfamiliar += int(verdicts.unfamiliar.sum())
+    results = summary.count(detector.classes, detector.score(STEPS_OF[detector.view](contents)))
     address = lru_cache(address_text)
     columns: list[Iterable[Any]] = [[part.capture for part in parts for _ in range(len(part.sessions))]]
     for end in ("client", "server"):
@@ -163,10 +127,5 @@ def _score(detector: "Detector", parts: list[_Part], summary: DetectionSummary) 
             map(address, rows[f"{end}_high"].tolist(), rows[f"{end}_low"].tolist()),
             rows[f"{end}_port"].tolist(),
         ]
-    arrays = (
-        verdicts.confidence.round(4),
-        *verdicts[2:],
-        np.where(rows["protocol"] == TCP, "tcp", "udp"),
-        rows["start"] / 1e9,
-    )
-    return map(Detection, *columns, labels, *(each.tolist() for each in arrays), community_ids(rows))
+    arrays = (np.where(rows["protocol"] == TCP, "tcp", "udp"), rows["start"] / 1e9)
+    return map(Detection, *columns, *results, *(each.tolist() for each in arrays), community_ids(rows))

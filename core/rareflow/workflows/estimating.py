@@ -41,10 +41,11 @@ def _spoken(seconds: float) -> str:
     return f"{max(seconds / size, 2):,.0f} {unit}"
 
 
-def estimate(project: AnyPath, *, method: str, task: Task | None = None, **options: Any) -> Estimate:
+def estimate(project: AnyPath, *, method: str | None, task: Task | None = None, **options: Any) -> Estimate:
     """Takes the options of `generate`, and changes nothing."""
-    if GENERATORS[method].output != IMAGES:
-        raise RareflowError(f"Only generators of images have an estimate: {method} takes seconds or minutes.")
+    if not method or GENERATORS[method].output != IMAGES:
+        name = method or "the default"
+        raise RareflowError(f"Only generators of images have an estimate: {name} takes seconds or minutes.")
     task = task or Task()
     task.report("Loading sessions", 0)
     with placed_order(project, method, **options) as order:

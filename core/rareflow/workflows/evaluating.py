@@ -11,9 +11,10 @@ from rareflow.features.ragged import Array
 from rareflow.features.sequences import Examples
 from rareflow.project import results, synthetic
 from rareflow.project.examples import default_view, usable_sessions
-from rareflow.project.split import Split, capture_groups
+from rareflow.project.session_table import SessionTable
+from rareflow.project.split import MAX_TRAINING_ROWS, SURPLUS, Split, capture_groups
 from rareflow.project.store import AnyPath, Project, open_project
-from rareflow.project.table import SessionTable, load_table
+from rareflow.project.table import AnyTable, load_table
 from rareflow.task import Task
 from rareflow.workflows.demo import DEMO_NOTE
 
@@ -29,6 +30,7 @@ def evaluate(
         made = current_set(opened, table)
 
         from rareflow.evaluation.audit import audit
+        from rareflow.evaluation.embedding import embed
         from rareflow.workflows.studying import ProjectBench
 
         bench = ProjectBench(opened, table, made)
@@ -51,37 +53,43 @@ def evaluate(
             scores,
             _notes(table, split, test),
             audited,
+            embed(training, study.added, recipe.seed) if made.columns else None,
         )
         results.add_evaluation(opened, made.id, asdict(result))
         return result
 
 
-def current_set(project: Project, table: SessionTable) -> synthetic.SyntheticSet:
+def current_set(project: Project, table: AnyTable) -> synthetic.SyntheticSet:
     """The newest set, if it is fit to be measured."""
     if not synthetic.list_sets(project, table):
         usable_sessions(table, default_view(table))  # a project that cannot generate says why
     made = synthetic.newest_set(project, table)
     if made.stale:
         raise RareflowError(
-            "The labelled sessions have changed since the synthetic set was made, so it may have "
-            "learnt from what are now test sessions: generate again."
+            "The labelled sessions or their columns have changed since the synthetic set was made. It may "
+            "have learnt from what are now test sessions: generate again."
         )
     return made
 
 
-def _captures(table: SessionTable, split: Split) -> Array:
-    """How many independent captures each class has."""
-    groups = capture_groups(table, split.sessions)[table.capture_of[split.sessions]]
-    return np.bincount(np.unique([table.labels[split.sessions], groups], axis=1)[0])
+def _captures(table: AnyTable, split: Split) -> Array:
+    """How many independent captures, or distinct rows, each class has."""
+    groups, count = split.groups, len(table.classes)
+    if isinstance(table, SessionTable):
+        groups = capture_groups(table, split.sessions)[table.capture_of[split.sessions]]
+    return np.bincount(np.unique(groups * count + table.labels[split.sessions]) % count)
 
 
-def _notes(table: SessionTable, split: Split, test: Examples) -> list[str]:
+def _notes(table: AnyTable, split: Split, test: Examples) -> list[str]:
     notes = [DEMO_NOTE] if table.is_demo else []
     if by_time := ", ".join(test.classes[label] for label in split.by_time):
         notes.append(
             f"Split into blocks of time, for want of three independent captures: {by_time}. Training and "
             "test sessions then come from the same capture, which flatters every score."
         )
+    if large := np.unique(table.labels[split.sessions[split.parts == SURPLUS]]).tolist():
+        names = ", ".join(test.classes[label] for label in large)
+        notes.append(f"Every classifier trained on a random {MAX_TRAINING_ROWS:,} of the rows of: {names}.")
     if untested := ", ".join(test.classes[label] for label in np.flatnonzero(test.class_counts == 0)):
         notes.append(f"Left out of macro-F1, for want of a test session: {untested}.")
     return notes

@@ -30,6 +30,7 @@ def experiment(
         task.report("Loading sessions", 0)
         table = load_table(opened)
         made = current_set(opened, table)
+        entry.check_view(made.recipe.view)
 
         from rareflow.workflows.studying import ProjectBench
 

@@ -1,7 +1,6 @@
 """Write the newest synthetic set to a file, a batch at a time."""
 
-import csv
-import io
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -29,6 +28,7 @@ from rareflow.project.captures import refuse_to_overwrite
 from rareflow.project.store import AnyPath, open_project
 from rareflow.project.synthetic import StoredSamples, SyntheticSet, newest_set, read_paintings, read_samples
 from rareflow.project.table import load_table
+from rareflow.tables.names import LABEL, NEAREST_DISTANCE, NEAREST_SESSION, SYNTHETIC, key
 from rareflow.task import Task
 
 Columns = dict[str, Array | Ragged]
@@ -36,6 +36,7 @@ Batches = Iterator[
     tuple[StoredSamples, Columns]
 ]  # with the images, if the set has any and the format holds them
 _CAPTURE_START = 946_684_800 * 10**6  # the year 2000, in microseconds
+_OWN_COLUMNS = set(map(key, (LABEL, SYNTHETIC, NEAREST_SESSION, NEAREST_DISTANCE)))
 _SPACING = 100_000  # between the starts of two sessions
 _CAPTURE_BYTES = 2**26  # of frames that are sorted by time together
 
@@ -50,6 +51,8 @@ def export(project: AnyPath, path: AnyPath, *, task: Task | None = None) -> Synt
         table = load_table(opened)
         made = newest_set(opened, table)
         refuse_to_overwrite(table.captures, path)
+        if made.columns and path.suffix.lower() not in TABLE_FORMATS:
+            raise RareflowError(f"Rows have no packets: end the name in one of {', '.join(TABLE_FORMATS)}.")
 
         def reported() -> Batches:
             done, total = 0, sum(made.counts.values())
@@ -98,34 +101,48 @@ def _write_capture(container: Container, file: IO[bytes], made: SyntheticSet, ba
 
 
 def _columns(made: SyntheticSet, batch: StoredSamples) -> Columns:
-    values, counts = batch.steps.values, batch.steps.counts
     return {
-        "label": np.array(list(made.counts))[batch.labels],
-        "synthetic": np.ones(len(counts), bool),
+        LABEL: np.array(list(made.counts))[batch.labels],
+        SYNTHETIC: np.ones(len(batch.labels), bool),
+        **(_of_rows if made.columns else _of_sequences)(made, batch.steps),
+        NEAREST_SESSION: batch.nearest,
+        NEAREST_DISTANCE: batch.distances.round(4),
+    }
+
+
+def _of_rows(made: SyntheticSet, steps: Ragged) -> Columns:
+    columns: Columns = {}
+    for column, values in zip(made.columns, steps.values.T, strict=True):
+        name = column.name + " (feature)" * (key(column.name) in _OWN_COLUMNS)
+        columns[name] = np.array(column.categories)[values.astype(np.int64)] if column.categories else values
+    return columns
+
+
+def _of_sequences(made: SyntheticSet, steps: Ragged) -> Columns:
+    values, counts = steps.values, steps.counts
+    return {
         "count": counts,
         made.recipe.view: Ragged(values["length"], counts),
         "types": Ragged(values["type"], counts),
         "gaps": Ragged(values["gap"].astype(np.float64).round(6), counts),
-        **dict(zip(STATISTICS, five_statistics(carrying_packets(batch.steps)).T.round(6), strict=True)),
-        "nearest_session": batch.nearest,
-        "nearest_distance": batch.distances.round(4),
+        **dict(zip(STATISTICS, five_statistics(carrying_packets(steps)).T.round(6), strict=True)),
     }
 
 
 def _write_csv(file: IO[bytes], made: SyntheticSet, batches: Batches) -> None:
-    """Sequences are JSON lists, which no spreadsheet takes for a formula."""
-    text = io.TextIOWrapper(file, "utf-8", newline="")
-    writer = csv.writer(text)
+    import pyarrow as pa
+    from pyarrow import csv
+
+    def cells(column: Array | Ragged) -> Array | list[str]:
+        if isinstance(column, Ragged):  # as JSON lists, which no spreadsheet takes for a formula
+            return [str(each.tolist()) for each in column]
+        return list(map(spreadsheet_text, column.tolist())) if column.dtype.kind == "U" else column
+
     for index, (batch, _) in enumerate(batches):
-        cells = {name: [each.tolist() for each in column] for name, column in _columns(made, batch).items()}
-        cells |= {
-            "label": list(map(spreadsheet_text, cells["label"])),
-            "synthetic": ["true"] * len(batch.labels),
-        }
-        if index == 0:
-            writer.writerow(cells)
-        writer.writerows(zip(*cells.values(), strict=True))
-    text.detach()
+        table = pa.table(
+            {spreadsheet_text(name): cells(each) for name, each in _columns(made, batch).items()}
+        )
+        csv.write_csv(table, file, csv.WriteOptions(include_header=index == 0))
 
 
 def _write_parquet(file: IO[bytes], made: SyntheticSet, batches: Batches) -> None:
@@ -164,7 +181,7 @@ def _write_npz(file: IO[bytes], made: SyntheticSet, batches: Batches) -> None:
                 members[name].write(part.tobytes())
         for name, member in members.items():
             member.seek(0)
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as packed:
+            with archive.open(re.sub(r"[/\\]", "_", f"{name}.npy"), "w", force_zip64=True) as packed:
                 copyfileobj(member, packed)
 
 
@@ -175,3 +192,4 @@ FORMATS: dict[str, Callable[[IO[bytes], SyntheticSet, Batches], None]] = {
     ".parquet": _write_parquet,
     ".npz": _write_npz,
 }
+TABLE_FORMATS = (".csv", ".parquet", ".npz")

@@ -1,14 +1,15 @@
-"""Finding the captures among files and folders, and the labels that their names give."""
+"""Finding the captures or flow tables among files and folders, and the labels that their names give."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from rareflow.capture.source import check_capture
-from rareflow.errors import CaptureError, RareflowError
+from rareflow.errors import CaptureError, RareflowError, TableError
 from rareflow.project.labels import file_label
 from rareflow.project.store import AnyPath, is_project
+from rareflow.tables.names import is_table_name
 
 LabelBy = Literal["folder", "file", "none"]
 
@@ -23,8 +24,29 @@ def find_captures(
     paths: AnyPath | Iterable[AnyPath], failed: dict[str, str], label_by: LabelBy = "none"
 ) -> list[CaptureFile]:
     """What is no capture goes into `failed`, with the cause."""
-    roots = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return [file for root in roots for file in _search(absolute(root), label_by, failed)]
+    return [f for root in listed(paths) for f in _search(root, label_by, failed, _check_capture, "captures")]
+
+
+def find_tables(
+    paths: AnyPath | Iterable[AnyPath], failed: dict[str, str], label_by: LabelBy = "none"
+) -> list[CaptureFile]:
+    return [f for root in listed(paths) for f in _search(root, label_by, failed, _check_table, "flow tables")]
+
+
+def are_tables(roots: list[Path]) -> bool:
+    """Whether there are flow tables here and no capture. Beside captures, a CSV file likely holds labels."""
+    found = False
+    for path in (each for root in roots for each in (_walk(root, {}) if root.is_dir() else [root])):
+        try:
+            _check_capture(path)
+            return False
+        except CaptureError:
+            found |= is_table_name(path)
+    return found
+
+
+def listed(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    return list(map(absolute, [paths] if isinstance(paths, str | os.PathLike) else paths))
 
 
 def absolute(path: AnyPath) -> Path:
@@ -38,18 +60,34 @@ def nothing_read(failed: dict[str, str]) -> RareflowError:
     return RareflowError(f"{causes[0]}{more}.")
 
 
-def _search(root: Path, label_by: LabelBy, failed: dict[str, str]) -> list[CaptureFile]:
+def _check_capture(path: Path) -> None:
+    if check_capture(path) and is_table_name(path):
+        raise CaptureError("is not a pcap or pcapng capture")
+
+
+def _check_table(path: Path) -> None:
+    if not path.is_file():
+        raise TableError(
+            "is a pipe or a device: save it as a file first" if path.exists() else "does not exist"
+        )
+    if not is_table_name(path):
+        raise TableError("is not named as a flow table is, such as .csv, .parquet or .log")
+
+
+def _search(
+    root: Path, label_by: LabelBy, failed: dict[str, str], check: Callable[[Path], None], kind: str
+) -> list[CaptureFile]:
     """A folder's sub-folders name the labels. One without sub-folders of captures is a class itself."""
     is_folder, failures = root.is_dir(), len(failed)
     paths = []
     for path in _walk(root, failed) if is_folder else [root]:
         try:
-            check_capture(path)
+            check(path)
             paths.append(path)
-        except CaptureError as error:
+        except (CaptureError, TableError) as error:
             failed[str(path)] = str(error)
     if not paths and len(failed) == failures:
-        failed[str(root)] = "is a folder with no captures in it"
+        failed[str(root)] = f"is a folder with no {kind} in it"
     is_class = all(path.parent == root for path in paths)
 
     def label(path: Path) -> str | None:

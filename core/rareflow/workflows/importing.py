@@ -7,11 +7,13 @@ from typing import Any
 
 from rareflow.capture.model import Tally
 from rareflow.capture.source import Source, open_source
-from rareflow.errors import CaptureError
-from rareflow.project.captures import add_capture, known_as
+from rareflow.errors import CaptureError, RareflowError
+from rareflow.project.captures import add_capture, known_as, list_captures
 from rareflow.project.labels import clean_label
+from rareflow.project.sheets import holds_tables
 from rareflow.project.store import AnyPath, Project, open_project
 from rareflow.task import Task
+from rareflow.workflows.columns import Cleaning
 from rareflow.workflows.finding import CaptureFile, LabelBy, find_captures, nothing_read
 
 _GROUP_BYTES, _GROUP_FILES = 2**23, 200  # small captures share a commit
@@ -24,18 +26,23 @@ class ImportSummary:
     failed: dict[str, str] = field(default_factory=dict)  # to the cause
     warnings: dict[str, str] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
+    cleaning: Cleaning | None = None  # of all the project's flow tables, if it holds those
+    remarks: list[str] = field(default_factory=list)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "ImportSummary":
-        return cls(**{**data, "tally": Tally(**data["tally"])})
+        cleaning = data["cleaning"] and Cleaning.from_json(data["cleaning"])
+        return cls(**{**data, "tally": Tally(**data["tally"]), "cleaning": cleaning})
 
     def lines(self) -> list[str]:
         tally = self.tally
         lines = [
-            f"Captures: {len(self.imported):,} imported, {len(self.duplicates):,} already in the project, "
-            f"{len(self.failed):,} skipped"
+            f"{'Tables' if self.cleaning else 'Captures'}: {len(self.imported):,} imported, "
+            f"{len(self.duplicates):,} already in the project, {len(self.failed):,} skipped"
         ]
-        if self.imported:
+        if self.cleaning:
+            lines += [*self.cleaning.lines(), *self.remarks]
+        elif self.imported:
             lines += [
                 f"Packets: {tally.packets:,} read, {tally.packets_kept:,} kept",
                 *(f"  {count:,} left out: {why}" for why, count in tally.packets_left_out.items()),
@@ -76,10 +83,20 @@ def import_captures(
         files = [file._replace(label=clean_label(label)) for file in files]
     if files:
         with open_project(project, create=True) as opened:
+            refuse_to_mix(opened, tables=False)
             _import_all(opened, files, summary, task or Task())
     if not summary.imported and not summary.duplicates:
         raise nothing_read(summary.failed)
     return summary
+
+
+def refuse_to_mix(project: Project, tables: bool) -> None:
+    if holds_tables(project) != tables and list_captures(project):
+        held, other = ("captures", "flow tables") if tables else ("flow tables", "captures")
+        raise RareflowError(
+            f"{project.folder} holds {held}, and no model can learn from both: import {other} into a project "
+            "of their own."
+        )
 
 
 def _groups(files: list[CaptureFile]) -> list[list[CaptureFile]]:

@@ -21,7 +21,7 @@ from rareflow.project.labels import (
     save_edit,
 )
 from rareflow.project.store import AnyPath, open_project
-from rareflow.project.table import SessionTable, load_table
+from rareflow.project.table import AnyTable, load_table, of_captures
 
 IGNORE, NO_LABEL = "(ignore)", "(none)"  # wherever a label is expected
 _SPECIAL = {IGNORE: IGNORED, NO_LABEL: UNLABELLED}
@@ -87,7 +87,7 @@ def label_from_csv(project: AnyPath, path: AnyPath) -> LabelEdit:
 
 def label_from_comments(project: AnyPath) -> LabelEdit:
     """A pcapng comment gives its `label=NAME`. If no comment has that form, each is a label as a whole."""
-    values, codes = _table(project).comments
+    values, codes = of_captures(_table(project), "Labelling by comments").comments
     keyed = [_KEYED_COMMENT.search(comment) for comment in values]
     names = [(found[1] or found[2]) if found else "" for found in keyed] if any(keyed) else values
     names = [name.strip("\0 \t\r\n") for name in names]
@@ -110,7 +110,7 @@ def rename_label(project: AnyPath, old: str, new: str) -> LabelEdit:
     return _edit(f"{old} -> {new}", ids, np.zeros(len(ids), int), [new])
 
 
-def _table(project: AnyPath) -> SessionTable:
+def _table(project: AnyPath) -> AnyTable:
     with open_project(project) as opened:
         return load_table(opened)
 

@@ -22,13 +22,13 @@ from rareflow.project.examples import load_examples
 from rareflow.project.servers import units
 from rareflow.project.split import TEST, TRAINING, VALIDATION, Split, split_sessions
 from rareflow.project.store import Project
-from rareflow.project.table import SessionTable
+from rareflow.project.table import AnyTable, of_captures
 
 
 @dataclass(frozen=True)
 class ProjectBench:
     project: Project
-    table: SessionTable
+    table: AnyTable
     made: synthetic.SyntheticSet
     weights: Path | None = None
     _loaded: dict[bool, Parts] = field(default_factory=dict)
@@ -40,7 +40,8 @@ class ProjectBench:
     def study(self, classifier: str, set_id: int | None = None, payloads: bool = False) -> Study:
         made = self._sets[set_id] if set_id else self.made
         recipe, judge = made.recipe, CLASSIFIERS[classifier]
-        method, payloads = GENERATORS[recipe.method], payloads or judge.reads_payloads
+        judge.check_view(recipe.view)
+        method, payloads = GENERATORS[recipe.method], (payloads or judge.reads_payloads) and not made.columns
         generator = method.load()(
             synthetic.read_weights(self.project, made.id), method.configure(recipe.settings)
         )
@@ -64,18 +65,16 @@ class ProjectBench:
         return list(newest.values())
 
     def segments(self) -> Parts:
-        split, parts = self.split, []
+        split, parts, rows = self.split, [], of_captures(self.table, "The ablation").rows
         for number, part in zip((TRAINING, VALIDATION, TEST), self._own_parts(False), strict=True):
-            packets = read_column(
-                self.project, self.table.rows, split.sessions[split.parts == number], "packets"
-            )
+            packets = read_column(self.project, rows, split.sessions[split.parts == number], "packets")
             steps = [part.steps.take(np.arange(0)), *map(segment_steps, packets)]
             parts.append(replace(part, steps=Ragged.join(steps)))
         return Parts(*parts)
 
     def held_out_by(self, unit: str, payloads: bool) -> tuple[Parts, list[str]]:
-        ids = self.split.sessions
-        split = split_sessions(self.table, ids, groups=units(self.table, unit)[ids])
+        ids, table = self.split.sessions, of_captures(self.table, f"Holding out {unit}s")
+        split = split_sessions(table, ids, groups=units(table, unit)[ids])
         if len(split.by_time) == len(self.table.classes):
             raise RareflowError(f"No class has three {unit}s, so none can be held out: pick another unit.")
         return self._parts(split, payloads), [self.table.classes[label] for label in split.by_time]
@@ -95,7 +94,5 @@ class ProjectBench:
         place = (self.project, self.table, self.made.recipe.view, split)
         parts = Parts(*(load_examples(*place, part, payloads) for part in (TRAINING, VALIDATION, TEST)))
         if not len(parts.test):
-            raise RareflowError(
-                "There are too few sessions to hold any out for testing: import more captures."
-            )
+            raise RareflowError("There are too few sessions to hold any out for testing: import more.")
         return parts

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rareflow.errors import RareflowError
-from rareflow.features.sequences import View, are_rare
+from rareflow.features.sequences import View, are_rare, capped
 from rareflow.learning.method import check_seed
 from rareflow.project.captures import refuse_to_overwrite
 from rareflow.project.examples import default_view, load_examples, named_classes, usable_sessions
@@ -17,6 +17,7 @@ from rareflow.project.table import load_table
 from rareflow.task import Task
 
 FALSE_ALERTS = 0.01
+_MOST = 100_000  # sessions of a class
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,9 @@ def train(
         table = load_table(opened)
         refuse_to_overwrite(table.captures, path)
         view = view or default_view(table)
-        examples = load_examples(opened, table, view, split_sessions(table, usable_sessions(table, view)))
+        ids = usable_sessions(table, view)
+        ids = ids[capped(table.labels[ids], np.full(len(table.classes), _MOST), np.random.default_rng(seed))]
+        examples = load_examples(opened, table, view, split_sessions(table, ids))
     rare = are_rare(examples.class_counts)
     watched = named_classes(examples.classes, alert) if alert else rare | ~rare.any()
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 from rareflow.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
 from rareflow.evaluation.experiments.report import Findings
+from rareflow.features.sequences import View
 from rareflow.learning.method import Method, Registry, choice, setting, switch
 
-NEED_INCEPTION = ("fid", "methods")
+NEED_INCEPTION, _OF_IMAGES = ("fid", "methods"), ("fid", "ablation")
+_SEQUENCES: tuple[View, ...] = ("records", "packets")
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,14 @@ class HoldoutSettings(Downstream):
 EXPERIMENTS: Registry[Callable[[Any, Any, Any], Findings]] = Registry(
     "experiment",
     *(
-        Method(name, summary, ("records", "packets"), "a report", settings, f"{__name__}.{implementation}")
+        Method(
+            name,
+            summary,
+            _SEQUENCES if name in _OF_IMAGES else get_args(View),
+            "a report",
+            settings,
+            f"{__name__}.{implementation}",
+        )
         for name, implementation, settings, summary in (
             (
                 "methods",

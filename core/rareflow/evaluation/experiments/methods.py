@@ -3,7 +3,7 @@
 import numpy as np
 
 from rareflow.evaluation.experiments import Downstream
-from rareflow.evaluation.experiments.bench import Bench
+from rareflow.evaluation.experiments.bench import Bench, Entrant
 from rareflow.evaluation.experiments.report import Cell, Findings, Table
 from rareflow.evaluation.experiments.similarity import EIGHT_BIT, LEAST, MOST, Viewer
 from rareflow.evaluation.inception import Inception, NoWeights, fid
@@ -41,9 +41,24 @@ class _Reference:
 
 
 def side_by_side(bench: Bench, settings: Downstream, task: Task) -> Findings:
-    entrants, notes = bench.entrants(), [EIGHT_BIT]
+    entrants = bench.entrants()
     studies = [bench.study(settings.classifier, each.id, payloads=True) for each in entrants]
-    training, validation, test = studies[0].parts
+    of_rows = studies[0].parts.training.view == "table"
+    tables, notes = ([], []) if of_rows else _likeness(bench, entrants, studies, task.part(0, 0.5))
+    rows: list[list[Cell]] = []
+    for entrant, study, step in zip(entrants, studies, task.part(0.5, 1).parts(len(studies)), strict=True):
+        seconds = None if entrant.seconds is None else round(entrant.seconds)
+        utility = _utility(study, step.steady(f"Measuring {entrant.title}", 0))
+        rows.append([entrant.title, *utility, seconds, entrant.hardware])
+    header = ["Method", "Generated", "D2", "D3", "D1", "Free remedy", "Its score", "Verdict", "Seconds", "On"]
+    return Findings(
+        [*tables, Table(f"Macro-F1 of {settings.classifier} on real test sessions", header, rows)],
+        [*notes, "D1 is real only, D2 real plus generated, and D3 generated only."],
+    )
+
+
+def _likeness(bench: Bench, entrants: list[Entrant], studies: list[Study], task: Task) -> Findings:
+    (training, validation, test), notes = studies[0].parts, [EIGHT_BIT]
     held_out = validation.join(test)
     sizes = np.min(
         [training.class_counts, held_out.class_counts, *(each.amounts for each in studies)], axis=0
@@ -55,29 +70,19 @@ def side_by_side(bench: Bench, settings: Downstream, task: Task) -> Findings:
         inception = None
         notes.append(str(error))
     reference, share = _Reference(training, compared, inception), 1 / (len(studies) + 1)
-    likeness: list[list[Cell]] = []
-    utility: list[list[Cell]] = []
+    rows: list[list[Cell]] = []
     for done, (entrant, study) in enumerate(zip(entrants, studies, strict=True)):
         step = task.steady(f"Measuring {entrant.title}", done * share)
-        likeness.append([entrant.title, *reference.measure(study.added, study.sharpen, step), entrant.valid])
-        seconds = None if entrant.seconds is None else round(entrant.seconds)
-        utility.append([entrant.title, *_utility(study, step), seconds, entrant.hardware])
+        rows.append([entrant.title, *reference.measure(study.added, study.sharpen, step), entrant.valid])
     floor = reference.measure(held_out, True, task.steady("Measuring the floor", 1 - share))
     sides = ", ".join(f"{training.classes[label]} {size}" for label, size in compared.items())
     notes.append(f"Sessions a side: {sides}." if sides else "No class was generated in all of the sets.")
-    tables = [
-        Table(
-            "Likeness to training sessions, as a mean over the classes",
-            ["Method", "FID, GASF", "FID, payload", "KS length", "Valid lengths"],
-            [*likeness, ["held-out real sessions", *floor, None]],
-        ),
-        Table(
-            f"Macro-F1 of {settings.classifier} on real test sessions",
-            ["Method", "Generated", "D2", "D3", "D1", "Free remedy", "Its score", "Verdict", "Seconds", "On"],
-            utility,
-        ),
-    ]
-    return Findings(tables, [*notes, "D1 is real only, D2 real plus generated, and D3 generated only."])
+    table = Table(
+        "Likeness to training sessions, as a mean over the classes",
+        ["Method", "FID, GASF", "FID, payload", "KS length", "Valid lengths"],
+        [*rows, ["held-out real sessions", *floor, None]],
+    )
+    return Findings([table], notes)
 
 
 def _utility(study: Study, task: Task) -> list[Cell]:

@@ -1,0 +1,1 @@
+"""Gaussian diffusion of a table's rows, with a model for each class."""

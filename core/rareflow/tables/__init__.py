@@ -1,0 +1,1 @@
+"""Reading flow tables: CSV, Zeek logs and Parquet."""

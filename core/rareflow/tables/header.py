@@ -1,0 +1,70 @@
+"""Where a text table starts, what separates its cells, and what its columns are called."""
+
+import csv
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from rareflow.errors import TableError
+from rareflow.tables.names import NSL_KDD
+
+_SEPARATORS = "\t;|,"
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
+_ZEEK_FIELDS = "#fields\t"
+_FULL = 0.75  # of the columns in use; a title fills fewer
+
+
+class Header(NamedTuple):
+    names: list[str]
+    separator: str
+    lines_above: int  # of the first row of data
+
+
+def find_header(lines: list[str]) -> Header:
+    """`lines` are the first of the file."""
+    for number, line in enumerate(lines, 1):
+        if line.startswith(_ZEEK_FIELDS):
+            types = any(each.startswith("#types") for each in lines[number : number + 1])
+            return Header(line.removeprefix(_ZEEK_FIELDS).split("\t"), "\t", number + types)
+    if not any(map(str.strip, lines)):
+        raise TableError("is empty")
+    if next(filter(str.strip, lines)).startswith("{"):
+        raise TableError("is JSON, not a table: save it as CSV, or have Zeek write its usual logs")
+    rows, separator = max(((_full_rows(lines, each), each) for each in _SEPARATORS), key=_cells_in_step)
+    if not rows:
+        raise TableError("is no table: its cells must be separated by commas, semicolons, tabs or bars")
+    numeric = {number: any(_NUMBER.fullmatch(cell.strip()) for cell in row) for number, row in rows.items()}
+    data = [number for number in rows if numeric[number]]
+    if not data:
+        raise TableError("has no row with a number in it")
+    if above := [number for number in rows if number < data[0]]:
+        number = max(above, key=lambda each: len(set(rows[each])))
+        return Header(rows[number], separator, number + 1)
+    first = rows[data[0]]
+    if 0 <= len(NSL_KDD) - len(first) <= 2 and first[1].strip().lower() in ("tcp", "udp", "icmp"):
+        return Header(list(NSL_KDD[: len(first)]), separator, data[0])
+    raise TableError(
+        "has no header row, and columns are matched by name: add a row that names each, not with a number"
+    )
+
+
+def _full_rows(lines: list[str], separator: str) -> dict[int, list[str]]:
+    """By line: the rows that have the usual number of cells, and fill most of them."""
+    try:
+        split = {number: next(csv.reader([line], delimiter=separator)) for number, line in enumerate(lines)}
+    except csv.Error:
+        return {}
+    filled = {number: sum(bool(cell.strip()) for cell in row) for number, row in split.items()}
+    rows = {number: row for number, row in split.items() if filled[number] > 1}
+    if not rows:
+        return {}
+    widths = Counter(map(len, rows.values()))
+    width = max(widths, key=lambda each: (widths[each], each))
+    least = _FULL * sorted(filled[number] for number in rows)[len(rows) // 2]
+    return {number: row for number, row in rows.items() if len(row) == width and filled[number] >= least}
+
+
+def _cells_in_step(candidate: tuple[dict[int, list[str]], str]) -> tuple[int, int]:
+    """Decimal commas split rows too, but not the header, and so give fewer rows of one width."""
+    rows = candidate[0]
+    return len(rows), sum(map(len, rows.values()))

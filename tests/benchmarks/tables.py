@@ -5,6 +5,7 @@ import re
 import tempfile
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -143,7 +144,11 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
     parser.add_argument("--ctgan", action="store_true", help="also run ctgan, which must be installed")
     arguments = parser.parse_args()
-    makers = {"tabddpm": tabddpm, "tabddpm, paper": paper} | ({"ctgan": ctgan} if arguments.ctgan else {})
+    makers = {
+        "tabddpm": tabddpm,
+        "tabddpm, caution 0": partial(tabddpm, caution=0),
+        "tabddpm, paper": paper,
+    } | ({"ctgan": ctgan} if arguments.ctgan else {})
     GENERATORS["tabddpm"].load()  # no time includes loading a library
     if arguments.ctgan:
         __import__("ctgan")

@@ -116,8 +116,8 @@ def test_a_small_class_varies_as_others_do_and_keeps_clear_of_them():
 
 
 def test_a_larger_class_claims_more_of_the_room_between():
-    rows, labels = np.expm1(np.array([[0.0]] + [[10.0]] * 16)), np.repeat([0, 1], [1, 16])
-    probes, plain = np.expm1(np.array([[2.0], [5.0]])), np.zeros(1, bool)
+    rows, labels = np.array([[1000.0]] + [[1010.0]] * 16), np.repeat([0, 1], [1, 16])
+    probes, plain = np.array([[1002.0], [1005.0]]), np.zeros(1, bool)
     assert Territory(rows, labels, 0, plain, 0).intrusion(probes) == pytest.approx([0.25, 1], rel=0.01)
     assert Territory(rows, labels, 0, plain, 0.5).intrusion(probes) == pytest.approx([1, 4], rel=0.01)
 

@@ -30,7 +30,7 @@ def is_text(column: pa.Array) -> bool:
 
 
 def plain(column: pa.ChunkedArray) -> pa.Array:
-    """As float64, where NaN is a missing value, or else as trimmed text in a dictionary."""
+    """As numbers, where NaN is a missing value, or else as trimmed text in a dictionary."""
     kind = column.type
     if pa.types.is_dictionary(kind):
         column, kind = column.cast(kind.value_type), kind.value_type
@@ -52,10 +52,15 @@ def plain(column: pa.ChunkedArray) -> pa.Array:
 
 
 def _numbers(column: pa.Array) -> pa.Array:
+    """Whole numbers take the narrowest type that holds them, which halves a typical table."""
     values = column.to_numpy(zero_copy_only=False)
-    if not -_LARGEST <= values.min(initial=0) <= values.max(initial=0) <= _LARGEST:
-        values = np.where(np.abs(values) > _LARGEST, np.copysign(np.inf, values), values)
-    return pa.array(values)
+    low, high = values.min(initial=0), values.max(initial=0)
+    if not -_LARGEST <= low <= high <= _LARGEST:
+        return pa.array(np.where(np.abs(values) > _LARGEST, np.copysign(np.inf, values), values))
+    kind = next(
+        (each for each in (np.int8, np.int16, np.int32) if max(-low, high) < np.iinfo(each).max), None
+    )
+    return pa.array(whole if kind and np.array_equal(whole := values.astype(kind), values) else values)
 
 
 def why_no_feature(column: pa.Array) -> str | None:

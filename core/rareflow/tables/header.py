@@ -18,6 +18,7 @@ class Header(NamedTuple):
     names: list[str]
     separator: str
     lines_above: int  # of the first row of data
+    numeric: tuple[str, ...] = ()  # the columns that have a number in that row
 
 
 def find_header(lines: list[str]) -> Header:
@@ -33,14 +34,15 @@ def find_header(lines: list[str]) -> Header:
     rows, separator = max(((_full_rows(lines, each), each) for each in _SEPARATORS), key=_cells_in_step)
     if not rows:
         raise TableError("is no table: its cells must be separated by commas, semicolons, tabs or bars")
-    numeric = {number: any(_NUMBER.fullmatch(cell.strip()) for cell in row) for number, row in rows.items()}
-    data = [number for number in rows if numeric[number]]
+    data = [number for number, row in rows.items() if any(_NUMBER.fullmatch(cell.strip()) for cell in row)]
     if not data:
         raise TableError("has no row with a number in it")
+    first = rows[data[0]]
     if above := [number for number in rows if number < data[0]]:
         number = max(above, key=lambda each: len(set(rows[each])))
-        return Header(rows[number], separator, number + 1)
-    first = rows[data[0]]
+        cells = zip(rows[number], map(str.strip, first), strict=True)
+        numeric = tuple(name for name, cell in cells if re.fullmatch(r"-?\d+(\.\d+)?", cell))
+        return Header(rows[number], separator, number + 1, numeric)
     if 0 <= len(NSL_KDD) - len(first) <= 2 and first[1].strip().lower() in ("tcp", "udp", "icmp"):
         return Header(list(NSL_KDD[: len(first)]), separator, data[0])
     raise TableError(

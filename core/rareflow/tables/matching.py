@@ -36,7 +36,7 @@ def cells_of(column: pa.Array) -> list[Cell]:
         return list(map(unescaped, column.to_pylist()))
     return [
         int(each) if each.is_integer() else None if each != each else str(each) if np.isinf(each) else each
-        for each in column.to_numpy().tolist()
+        for each in column.to_numpy().astype(float).tolist()
     ]
 
 

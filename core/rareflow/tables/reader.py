@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,6 @@ from rareflow.tables.names import key, why_left_out
 
 MAX_BYTES, MAX_COLUMNS = 4 * 10**9, 2000
 _HEAD_BYTES, _HEAD_LINES = 2**20, 200
-_BLOCK = 2**22
 _NOTES = b"rareflow"
 # Zeek leaves these unset when a connection sent nothing, as in a scan.
 _ZEEK_ZEROS = ("duration", "origbytes", "respbytes")
@@ -25,7 +25,7 @@ _ZEEK_ZEROS = ("duration", "origbytes", "respbytes")
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table's columns by their keys. Each is float64, or text in a dictionary."""
+    """A table's columns by their keys. Each is numbers, or text in a dictionary."""
 
     names: dict[str, str]
     columns: dict[str, pa.Array]
@@ -52,7 +52,7 @@ def read_sheet(path: Path) -> Sheet:
             raise TableError(f"is larger than {MAX_BYTES / 1e9:g} GB: cut it into several files")
         with pa.input_stream(str(path)) as stream:
             head = stream.read(_HEAD_BYTES)
-        table = _read_parquet(path) if head.startswith(b"PAR1") else _read_text(path, head)
+        table = _read_parquet(path) if head.startswith(b"PAR1") else _split_labels(_read_text(path, head))
     except OSError as error:
         raise TableError(f"cannot be read ({error.strerror or error})") from error
     except pa.ArrowException as error:
@@ -80,7 +80,9 @@ def _read_text(path: Path, head: bytes) -> pa.Table:
     if b"\0" in head:
         raise TableError(cells.NOT_UTF8)
     lines = [each.decode("utf-8-sig", "replace") for each in head.splitlines()]
-    names, separator, above = find_header(lines[: min(_HEAD_LINES, len(lines) - (len(head) == _HEAD_BYTES))])
+    names, separator, above, numeric = find_header(
+        lines[: min(_HEAD_LINES, len(lines) - (len(head) == _HEAD_BYTES))]
+    )
     _check_width(len(names))
     preamble, misfits = set(lines[:above]), []
 
@@ -93,13 +95,20 @@ def _read_text(path: Path, head: bytes) -> pa.Table:
 
     # With names as missing values, a repeated header has no numbers and turns no column into text.
     missing = [*cells.MISSING, *names, f"\ufeff{names[0]}"]
-    try:
-        table = csv.read_csv(
+
+    def read(types: dict[str, pa.DataType]) -> pa.Table:
+        return csv.read_csv(
             str(path),
-            csv.ReadOptions(column_names=names, skip_rows=above, block_size=_BLOCK),
+            csv.ReadOptions(column_names=names, skip_rows=above),
             csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in head, invalid_row_handler=judge),
-            csv.ConvertOptions(null_values=missing, true_values=[], false_values=[]),
+            csv.ConvertOptions(column_types=types, null_values=missing, true_values=[], false_values=[]),
         )
+
+    # Arrow holds on to all of the text while it works out a type, which doubles its time and memory.
+    with suppress(pa.ArrowInvalid):
+        return read(dict.fromkeys(numeric, pa.float64()))
+    try:
+        return read({})
     except pa.ArrowInvalid as error:
         if not misfits:
             raise
@@ -107,7 +116,6 @@ def _read_text(path: Path, head: bytes) -> pa.Table:
             f"has a row of {misfits[0].actual_columns} cells under a header of {len(names)}: mend or "
             f"delete the row that starts '{misfits[0].text[:60]}'"
         ) from error
-    return _split_labels(table)
 
 
 def _split_labels(table: pa.Table) -> pa.Table:

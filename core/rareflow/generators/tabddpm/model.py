@@ -24,7 +24,7 @@ from rareflow.learning.training import Plan, load_weights, shuffled_batches, tra
 from rareflow.task import Task
 
 _KEPT = 20_000  # training rows of a class
-_BATCH = 8192
+_BATCH, _PROBE = 8192, 2048
 _ATTEMPTS = 3
 
 
@@ -90,6 +90,10 @@ class _ClassModel:
                 self._train(settings.epochs * (len(own) if paper else LESSON), paper, seed, task)
                 weights |= prefixed(prefix, weights_of(self._network))
         self._network.eval()
+        rng = torch.Generator().manual_seed(seed)
+        subject.scale.calibrate(
+            lambda: self._denoised(np.resize(subject.anchors, _PROBE), rng, task.steady("Sampling", 1))
+        )
 
     def _train(self, total: int, plain: bool, seed: int, task: Task) -> None:
         subject, device = self._subject, best_device()
@@ -101,12 +105,11 @@ class _ClassModel:
 
     def sample(self, count: int, rng: torch.Generator, tally: Counter[str], task: Task) -> Array:
         """A row that intrudes on another class is drawn again a few times, and the best one stays."""
-        anchors = np.resize(torch.randperm(len(self._subject.conditions), generator=rng).numpy(), count)
-        rows, intrusion = self._draw(anchors, rng, task)
+        rows, intrusion = self._draw(count, rng, task)
         for _ in range(_ATTEMPTS):
             if not len(bad := np.flatnonzero(intrusion >= 1)):
                 break
-            fresh, anew = self._draw(anchors[bad], rng, task)
+            fresh, anew = self._draw(len(bad), rng, task)
             better = anew < intrusion[bad]
             rows[bad[better]], intrusion[bad[better]] = fresh[better], anew[better]
         if self._settings.repair:
@@ -115,8 +118,13 @@ class _ClassModel:
             raise RareflowError("Sampling diverged: some values are not finite. Train for longer, or repair.")
         return rows
 
+    def _draw(self, count: int, rng: torch.Generator, task: Task) -> tuple[Array, Array]:
+        anchors = np.resize(torch.randperm(len(self._subject.conditions), generator=rng).numpy(), count)
+        rows = self._subject.rows(self._denoised(anchors, rng, task), anchors)
+        return rows, self._subject.intrusion(rows)
+
     @torch.no_grad()
-    def _draw(self, anchors: Array, rng: torch.Generator, task: Task) -> tuple[Array, Array]:
+    def _denoised(self, anchors: Array, rng: torch.Generator, task: Task) -> Array:
         network, subject, conditions = self._network, self._subject, self._subject.conditions[anchors]
 
         def denoise(noisy: torch.Tensor, timestep: int) -> torch.Tensor:
@@ -126,5 +134,4 @@ class _ClassModel:
         noise = torch.randn(len(anchors), subject.examples.shape[1], generator=rng).to(conditions.device)
         steps = self._settings.sampling_steps
         numbers = gaussian.sample(denoise, noise, network.sampler, steps, rng, network.schedule)
-        rows = subject.rows(numbers.cpu().double().numpy(), anchors)
-        return rows, subject.intrusion(rows)
+        return numbers.cpu().double().numpy()

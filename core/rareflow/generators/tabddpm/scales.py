@@ -1,6 +1,7 @@
 """From rows to the numbers that a network denoises, and back."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,13 +10,18 @@ from rareflow.features.ragged import Array
 _SPREAD = 12**0.5  # gives evenly spread ranks a variance of 1
 
 
-class Scale(Protocol):
+class Scale(ABC):
+    @abstractmethod
     def encode(self, rows: Array) -> Array: ...
 
+    @abstractmethod
     def decode(self, numbers: Array) -> Array: ...
 
+    def calibrate(self, probe: Callable[[], Array]) -> None:  # noqa: B027
+        """Adjust `decode` to a trained network, whose output `probe` draws."""
 
-class Standard:
+
+class Standard(Scale):
     """The paper's: zero mean and unit variance, with a category as its number."""
 
     def __init__(self, rows: Array, is_category: Array) -> None:
@@ -30,7 +36,7 @@ class Standard:
         return np.asarray(np.where(self._is_category, np.rint(rows).clip(0, self._last), rows))
 
 
-class Ranks:
+class Ranks(Scale):
     """A number becomes its rank, which tames any tail, and a category becomes a flag for each.
 
     A value that recurs, such as a spike at zero, owns a whole span of ranks, and so comes back exactly.
@@ -42,6 +48,7 @@ class Ranks:
         keys = zip(is_category.tolist(), map(np.ndarray.tobytes, rows.T), strict=True)
         self._sources = np.array([firsts.setdefault(each, place) for place, each in enumerate(keys)])
         self._constants = rows[0]
+        self._probe: Array | None = None
         self._numbers: dict[int, tuple[Array, Array, Array]] = {}
         self._categories: dict[int, Array] = {}
         for place in firsts.values():
@@ -57,9 +64,19 @@ class Ranks:
         flags = [2.0 * (rows[:, [place]] == values) - 1 for place, values in self._categories.items()]
         return np.column_stack([np.zeros((len(rows), int(not ranks and not flags))), *ranks, *flags])
 
+    def calibrate(self, probe: Callable[[], Array]) -> None:
+        """A small network shrinks towards the middle. Ranking its output anew gives the tails back."""
+        self._probe = np.sort(probe(), axis=0)
+
     def decode(self, numbers: Array) -> Array:
         rows, at = np.tile(self._constants, (len(numbers), 1)), len(self._numbers)
-        for ranks, (place, (values, middles, reach)) in zip(numbers.T, self._numbers.items(), strict=False):
+        for index, (place, (values, middles, reach)) in enumerate(self._numbers.items()):
+            ranks = numbers[:, index]
+            if self._probe is not None:
+                ranks = (
+                    np.interp(ranks, self._probe[:, index], np.linspace(-0.5, 0.5, len(self._probe)))
+                    * _SPREAD
+                )
             knots = np.maximum.accumulate(np.column_stack([middles - reach, middles + reach]).ravel())
             rows[:, place] = np.interp(ranks, knots, np.repeat(values, 2))
         for place, values in self._categories.items():

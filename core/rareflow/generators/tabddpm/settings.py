@@ -10,11 +10,11 @@ class TabDdpmSettings:
     preset: str = choice(
         "The published recipe is paper; robust is made for few, skewed rows", "robust", PAPER
     )
-    epochs: int = setting(25, "Passes over what a class's model learns from", 1, 100_000)
+    epochs: int = setting(15, "Passes over what a class's model learns from", 1, 100_000)
     batch_size: int = setting(256, "Examples in a training batch", 2, 100_000)
     learning_rate: float = setting(0.004, "Peak learning rate", 0.00001, 1.0)
     sampling_steps: int = setting(10, "Denoising steps for each sample", 2, 500)
-    caution: float = setting(0.13, "How much room samples leave to larger classes", 0.0, 1.0)
+    caution: float = setting(0.2, "How much room samples leave to larger classes", 0.0, 1.0)
     repair: bool = switch(True, "Mend values that no real row could have")
 
 

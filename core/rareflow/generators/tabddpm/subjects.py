@@ -19,11 +19,11 @@ class Rows:
     """Samples start from nothing. `examples` is what the network learns, each from its one of `anchors`."""
 
     def __init__(self, own: Array, scale: Scale) -> None:
-        self._scale, self.examples, self.anchors = scale, scale.encode(own), np.zeros(len(own), np.int64)
+        self.scale, self.examples, self.anchors = scale, scale.encode(own), np.zeros(len(own), np.int64)
         self.conditions: Tensor = torch.zeros(1, 0, device=best_device())  # a line for each anchor
 
     def rows(self, numbers: Array, anchors: Array) -> Array:
-        return self._scale.decode(numbers)
+        return self.scale.decode(numbers)
 
     def intrusion(self, rows: Array) -> Array:
         return np.zeros(len(rows))

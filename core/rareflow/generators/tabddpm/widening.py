@@ -38,7 +38,7 @@ class Territory:
 
     def __init__(self, rows: Array, labels: Array, label: int, is_category: Array, caution: float) -> None:
         self._seen = seen_categories(rows, is_category)
-        points, counts = logs(one_hot(rows, self._seen)), np.bincount(labels)
+        points, counts = self._both_scales(rows), np.bincount(labels)
         self._mean, self._deviation = points.mean(axis=0), points.std(axis=0) + 1e-9
         self._own = self.points(rows[labels == label])
         self._others = [
@@ -47,8 +47,13 @@ class Territory:
         ]
 
     def points(self, rows: Array) -> Tensor:
-        points = (logs(one_hot(rows, self._seen)) - self._mean) / self._deviation
+        points = (self._both_scales(rows) - self._mean) / self._deviation
         return torch.tensor(points, dtype=torch.float32, device=best_device())
+
+    def _both_scales(self, rows: Array) -> Array:
+        """Trees can tell small values apart, as logarithms do. A network sees only the large differences."""
+        plain = one_hot(rows, self._seen)
+        return np.hstack([logs(plain), plain])
 
     def intrusion(self, rows: Array) -> Array:
         """Below 1 for a row within the territory."""

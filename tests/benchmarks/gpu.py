@@ -15,8 +15,11 @@ import torch
 
 from rareflow import Task
 from rareflow.classifiers import CLASSIFIERS
+from rareflow.features.flow_statistics import FLOW_COLUMNS, flow_statistics
 from rareflow.features.images import KINDS, gasf, sharpen_gasf
+from rareflow.features.packets import carrying_packets
 from rareflow.features.payloads import forged_payloads
+from rareflow.features.rows import as_steps
 from rareflow.generators import GENERATORS, IMAGES
 from rareflow.learning.devices import best_device, device_name, mixed_precision, pieces, seeded
 from rareflow.learning.images import BuiltImages
@@ -157,6 +160,25 @@ def other_methods(real, budget):
     print(f"scores {len(real) / each:,.0f} sessions/s")
 
 
+def table_methods(real):
+    rows = replace(
+        real,
+        view="table",
+        steps=as_steps(flow_statistics(carrying_packets(real.steps))),
+        columns=FLOW_COLUMNS,
+    )
+    entry, started = GENERATORS["tabddpm"], now()
+    made = (
+        entry.load().fit(rows, rows, entry.configure({}), 0, TASK).samples(np.array([4096, 4096]), 1, 0, TASK)
+    )
+    print(f"tabddpm: trains two classes and samples 8,192 rows in {now() - started:.1f} s")
+    classifier, started = CLASSIFIERS["ann"].load()(2, CLASSIFIERS["ann"].configure({}), 0), now()
+    classifier.prepare(rows)
+    classifier.fit(classifier.inputs(made), made.labels)
+    right = np.mean(classifier.probabilities(classifier.inputs(rows)).argmax(axis=1) == rows.labels)
+    print(f"ann: learns from those in {now() - started:.1f} s, and gets {right:.0%} of the real rows right")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--preset", default="paper" if DEVICE.type == "cuda" else "compact")
@@ -169,6 +191,7 @@ def main():
     )
     agreed = against_plain(real, settings, options.seconds)
     other_methods(real, options.seconds)
+    table_methods(real)
     raise SystemExit(not agreed)
 
 

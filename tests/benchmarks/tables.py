@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -26,7 +27,7 @@ from tests.benchmarks.corpus import print_table
 
 SAMPLE, IMPROVED = "cicids2017-sample", "cicids2017-improved"
 STARVED, KEPT = re.compile("goldeneye|slow", re.I), 30
-PAPER_ROWS = 300
+FEW = 300
 JUDGES = ("ann", "forest")
 
 
@@ -49,14 +50,10 @@ def splits(corpus, seeds, starve):
                 )
 
 
-def tabddpm(training, amounts, seed, **settings):
+def tabddpm(training, amounts, seed, most=None, **settings):
     method, task = GENERATORS["tabddpm"], rareflow.Task()
     model = method.load().fit(training, training.take(amounts[:0]), method.configure(settings), seed, task)
-    return model.samples(amounts, 1, seed, task)
-
-
-def paper(training, amounts, seed):
-    return tabddpm(training, (amounts > 0) * PAPER_ROWS, seed, preset="paper")
+    return model.samples(amounts.clip(max=most), 1, seed, task)
 
 
 def ctgan(training, amounts, seed):
@@ -98,6 +95,7 @@ def measure(corpus, seeds, makers):
             sets[name] = make(parts.training, are_rare(counts) * (counts.max() - counts), seed)
             figures[name]["seconds"].append(time.perf_counter() - started)
             figures[name]["valid"].append(valid_share(sets[name].steps.values, parts.training))
+            print(f"Split {seed}: {name} took {figures[name]['seconds'][-1]:.0f} s", file=sys.stderr)
         for judge in JUDGES:
             classifier = CLASSIFIERS[judge].load()(len(counts), CLASSIFIERS[judge].configure({}), seed)
             classifier.prepare(parts.training)
@@ -147,7 +145,8 @@ def main():
     makers = {
         "tabddpm": tabddpm,
         "tabddpm, caution 0": partial(tabddpm, caution=0),
-        "tabddpm, paper": paper,
+        f"tabddpm, {FEW} rows a class": partial(tabddpm, most=FEW),
+        f"tabddpm, paper, {FEW} rows a class": partial(tabddpm, most=FEW, preset="paper"),
     } | ({"ctgan": ctgan} if arguments.ctgan else {})
     GENERATORS["tabddpm"].load()  # no time includes loading a library
     if arguments.ctgan:

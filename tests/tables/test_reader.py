@@ -53,6 +53,7 @@ SPELLINGS = {
     "empty rows": TITLE + "\n" + "".join(BODY[:3]) + "," * 14 + "\n  \n" + "".join(BODY[3:]) + "\n\n",
     "repeated header": TITLE + "".join(BODY[:5]) + "\ufeff" + TITLE + "".join(BODY[5:]),
     "repeated title": "Flows\n" + TITLE + "".join(BODY[:5]) + "Flows\n" + TITLE + "".join(BODY[5:]),
+    "protocols in capitals": PLAIN.replace("tcp", "TCP", 2),
     "tabs": PLAIN.replace(",", "\t"),
     "bars": PLAIN.replace(",", "|"),
     "semicolons and decimal commas": decimal_commas(";"),
@@ -113,6 +114,8 @@ def test_a_windows_dash_is_a_dash(tmp_path):
         (PLAIN + "1,2,3\n", "a row of 3 cells under a header of 15.*'1,2,3'"),
         (with_column("packets", range(12)), "two columns named 'packets'"),
         (with_column("Size", [*range(11), "12 kB"]), "'12 kB' among the numbers of 'Size'"),
+        (with_column("Size", ["12 ms"] * 12), "'12 ms' among the numbers"),
+        (with_column("Size", ["1-"] * 12), "'1-' among the numbers"),
         (with_column("Size", ['"1,234.5"'] * 12), "'1,234.5' among the numbers"),
         (with_column("Size", ['"1,5"'] * 12), "1,5 in 'Size', beside numbers with a point"),
         ("Size;Label\n1,234;a\n12;b\n", "decimals or thousands"),
@@ -133,9 +136,9 @@ def test_limits_are_refused(tmp_path, monkeypatch):
         read_sheet(wide)
 
 
-@pytest.mark.parametrize("width", [41, 42, 43])
+@pytest.mark.parametrize("width", [41, 42, 43, 44])
 def test_nsl_kdd_needs_no_header(tmp_path, width):
-    row = [7, "tcp", "http", "SF", *range(37), "neptune", 21][:width]
+    row = [7, "tcp", "http", "SF", *range(37), "neptune", 21, ""][:width]
     found = contents(write(tmp_path / "KDDTrain+.txt", [row, row], header=None))
     assert list(found) == [key(name) for name in NSL_KDD[:width]]
     assert (found["service"], found["count"], found["dsthostsrvrerrorrate"]) == (

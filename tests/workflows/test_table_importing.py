@@ -38,7 +38,7 @@ def test_cleaning_is_the_papers_and_is_reported_per_class(lab, tmp_path):
 
 
 def test_files_are_pooled_by_column_name(lab, tmp_path):
-    first, second = flows("Web \ufffd XSS", 5), flows("web \N{EN DASH} xss", 3, 1) + flows("scan", 2, 2)
+    first, second = flows("Web \ufffd XSS", 5), flows("web\xa0\N{EN DASH} xss.", 3, 1) + flows("scan", 2, 2)
     shuffled = [f" {name.upper()}" for name in HEADER[:0:-1]]
     paths = [
         write(tmp_path / "a.csv", first),
@@ -70,6 +70,15 @@ def test_a_table_of_another_kind_is_refused(lab, tmp_path, rows, header, cause):
     with pytest.raises(RareflowError, match=cause):
         rareflow.import_files(lab, write(tmp_path / "b.csv", rows, header))
     assert len(rareflow.overview(lab).table) == 540
+
+
+def test_an_unreadable_file_stops_no_other_and_alone_makes_no_project(lab, tmp_path, flow_file):
+    bad = write(tmp_path / "bad.csv", flows("x", 3), header=None)
+    with pytest.raises(RareflowError, match="has no header row"):
+        rareflow.import_files(lab, bad)
+    assert not lab.exists()
+    summary = rareflow.import_files(lab, [bad, flow_file])
+    assert (list(summary.failed), summary.cleaning.rows) == ([str(bad)], 540)
 
 
 def test_captures_and_tables_do_not_mix(lab, project, captures, flow_file):

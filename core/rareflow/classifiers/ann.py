@@ -24,11 +24,12 @@ class Network(nn.Module):
     def __init__(self, inputs: int, class_weights: Tensor) -> None:
         super().__init__()
         self.layers = dense_stack(inputs, WIDTHS, len(class_weights), DROPOUT)
-        self.loss = nn.CrossEntropyLoss(class_weights)
+        # The library's mean divides by the batch's weights, which would undo a rare class's.
+        self.loss = nn.CrossEntropyLoss(class_weights, reduction="sum")
 
     def forward(self, batch: Batch) -> Tensor:
         rows, labels = batch
-        loss: Tensor = self.loss(self.layers(rows), labels)
+        loss: Tensor = self.loss(self.layers(rows), labels) / len(labels)
         return loss
 
 
@@ -52,7 +53,7 @@ class Ann(Classifier):
         order = shuffled_batches(len(labels), _BATCH, self.settings.epochs * len(labels), self.seed).to(
             device
         )
-        weights = 1 / np.maximum(counts, 1) if balanced else np.ones(self.classes)
+        weights = counts.mean() / np.maximum(counts, 1) if balanced else np.ones(self.classes)
         with seeded(self.seed):
             self._network = Network(inputs.shape[1], torch.tensor(weights, dtype=rows.dtype)).to(device)
             plan = Plan(len(order), _RATE, _DECAY, plain=True)

@@ -48,11 +48,12 @@ def _shortfall(test: Examples, generated: Array) -> str | None:
     for label in np.flatnonzero(generated):
         groups = test.groups[test.labels == label]
         sessions, captures = len(groups), len(np.unique(groups))
+        name = test.classes[label]
+        if test.grouping != "captures" and captures < MIN_SESSIONS:
+            return f"{name} needs {MIN_SESSIONS} {test.grouping} among them, and has {captures}"
         if sessions < MIN_SESSIONS or captures < MIN_CAPTURES:
-            return (
-                f"{test.classes[label]} has {sessions} in {captures} of its {test.grouping}, and needs "
-                f"{MIN_SESSIONS} in {MIN_CAPTURES}"
-            )
+            needed = f"{MIN_SESSIONS} in {MIN_CAPTURES}"
+            return f"{name} has {sessions} in {captures} of its captures, and needs {needed}"
     return None
 
 

@@ -157,13 +157,13 @@ def pooled_text(sheets: list[Sheet], keys: list[str | None]) -> Categories:
 
 
 def column_labels(sheets: list[Sheet], choices: Choices) -> tuple[list[str | None], Array]:
-    """Labels, and each row's index into them. Spellings that differ in case or dash are one label."""
+    """Labels, and each row's index into them. Case, the kind of dash and a last dot do not count."""
     values, codes = pooled_text(sheets, [label_key(sheet, choices) for sheet in sheets])
     names = [
-        None if each == UNSET or not each.split() else clean_label(_DASH.sub("-", each)) for each in values
+        None if each == UNSET or not each.split() else _DASH.sub("-", clean_label(each)) for each in values
     ]
     counts = Counter[str]()
     for name, count in zip(names, np.bincount(codes, minlength=len(names)).tolist(), strict=True):
         counts[name or ""] += count
-    commonest = {folded(name): name for name, _ in reversed(counts.most_common())}
-    return [name and commonest[folded(name)] for name in names], codes
+    commonest = {folded(name).rstrip("."): name for name, _ in reversed(counts.most_common())}
+    return [name and commonest[folded(name).rstrip(".")] for name in names], codes

@@ -14,7 +14,7 @@ MISSING = ["", " ", UNSET, "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null"
 NOT_UTF8 = "is not UTF-8 text: save it as UTF-8"
 _LARGEST = float(np.finfo(np.float32).max)  # models hold no more, so anything larger counts as infinite
 _NUMBER = r"(?i)^[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?|nan)$"
-_NUMBER_LIKE = r"^[-+(\x{2212}$\x{20ac}]?\d[\d.,'\x{2019}\x{a0}\x{202f} ]*[%)]?$"
+_NUMBER_LIKE = r"^[-+(\x{2212}$\x{20ac}]?\d[\d.,'\x{2019}\x{a0}\x{202f} ]*([-%)]| \pL[\pL/]{0,5})?$"
 _GROUPED = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 _BY_VALUES = {
     ADDRESS: r"(?i)^((\d{1,3}\.){3}\d{1,3}(:\d+)?|([0-9a-f]{2}[:-]){5}[0-9a-f]{2}|[0-9a-f:]*::[0-9a-f:]*"

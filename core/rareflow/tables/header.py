@@ -11,6 +11,7 @@ from rareflow.tables.names import NSL_KDD
 _SEPARATORS = "\t;|,"
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 _ZEEK_FIELDS = "#fields\t"
+_PROTOCOLS = ("tcp", "udp", "icmp")
 _FULL = 0.75  # of the columns in use; a title fills fewer
 
 
@@ -43,8 +44,10 @@ def find_header(lines: list[str]) -> Header:
         cells = zip(rows[number], map(str.strip, first), strict=True)
         numeric = tuple(name for name, cell in cells if re.fullmatch(r"-?\d+(\.\d+)?", cell))
         return Header(rows[number], separator, number + 1, numeric)
-    if 0 <= len(NSL_KDD) - len(first) <= 2 and first[1].strip().lower() in ("tcp", "udp", "icmp"):
-        return Header(list(NSL_KDD[: len(first)]), separator, data[0])
+    width = max(place for place, cell in enumerate(first, 1) if cell.strip())
+    if 0 <= len(NSL_KDD) - width <= 2 and any(row[1].strip().lower() in _PROTOCOLS for row in rows.values()):
+        start = next((n for n, line in enumerate(lines) if re.match(r'"?\d+"?[\t;|,]', line)), data[0])
+        return Header([*NSL_KDD, *[""] * len(first)][: len(first)], separator, start)
     raise TableError(
         "has no header row, and columns are matched by name: add a row that names each, not with a number"
     )

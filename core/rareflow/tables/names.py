@@ -31,6 +31,7 @@ _LEFT_OUT = {
     IDENTIFIER: r"|u?u?id|no|idx|index(level\d+)?|row|unnamed\d*|seq|pkseqid|[sd]tcpb|tunnelparents"
     "|(flow|session|conn|connection|community|row|record|vlan)(id|no|number)|vlan|file(name)?|capture"
     "|synthetic|nearest(session|distance)",
+    "a remark": "(remark|note|comment|description)s?",
     SECOND_LABEL: "|".join([*_LABELS, ".*category|difficulty(level)?|level|lastflag"]),
 }
 ENDPOINTS = {

@@ -19,6 +19,7 @@ from rareflow.tables.names import key, why_left_out
 MAX_BYTES, MAX_COLUMNS = 4 * 10**9, 2000
 _HEAD_BYTES, _HEAD_LINES = 2**20, 200
 _NOTES = b"rareflow"
+_CASELESS = {"proto", "protocol", "protocoltype", "service"}  # elsewhere, as in Zeek's history, case matters
 # Zeek leaves these unset when a connection sent nothing, as in a scan.
 _ZEEK_ZEROS = ("duration", "origbytes", "respbytes")
 
@@ -35,6 +36,14 @@ class Sheet:
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    @property
+    def layout(self) -> frozenset[tuple[str, bool, bool, bool]]:
+        """Equal for tables that differ only in their rows."""
+        return frozenset(
+            (each, cells.is_text(column), self.missing[each] == len(column), each in self.left_out)
+            for each, column in self.columns.items()
+        )
 
     def to_arrow(self) -> pa.RecordBatch:
         notes = {_NOTES: json.dumps([self.names, self.left_out, self.missing])}
@@ -152,6 +161,9 @@ def _interpret(names: list[str], columns: list[pa.Array]) -> Sheet:
         *({named[each]: side[each] for each in side if each not in left_out} for side in (typed, numbers))
     )
     kept |= {each: cells.parsed(column) for each, column in typed.items()}
+    for each in _CASELESS & kept.keys():
+        if cells.is_text(column := kept[each]):
+            kept[each] = pc.utf8_lower(column.dictionary_decode()).dictionary_encode()
     if {"connstate", *_ZEEK_ZEROS} <= set(kept):
         for each in _ZEEK_ZEROS:
             if not cells.is_text(kept[each]):

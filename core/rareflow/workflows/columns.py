@@ -73,6 +73,7 @@ class Cleaning:
         )
 
     def lines(self) -> list[str]:
+        unlabelled = self.rows - sum(self.rows_per_class.values())
         lacking = ", ".join(f"{c.name} {c.missing:,}" for c in self.columns if c.missing and not c.left_out)
         return [
             f"Rows: {self.rows - self.dropped:,} kept, {self.dropped:,} dropped"
@@ -82,6 +83,7 @@ class Cleaning:
                 + f", {self.dropped_per_class[name]:,} dropped" * bool(self.dropped_per_class[name])
                 for name, count in self.rows_per_class.items()
             ),
+            *[f"  unlabelled or ignored: {unlabelled:,}"] * bool(unlabelled),
             f"Columns: {len(self.features):,} features, {len(self.columns) - len(self.features):,} left out",
             *(f"  {each.name}: {each.left_out}" for each in self.columns if each.left_out),
             *[NO_LABEL_COLUMN] * (not self.label),

@@ -4,17 +4,21 @@ import hashlib
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rareflow.errors import TableError
 from rareflow.project import sheets
 from rareflow.project.captures import known_as
 from rareflow.project.labels import clean_label
-from rareflow.project.store import AnyPath, Project, open_project
+from rareflow.project.store import AnyPath, is_project, open_project
 from rareflow.tables.names import key
 from rareflow.task import Task
-from rareflow.workflows.columns import Cleaning
-from rareflow.workflows.finding import CaptureFile, LabelBy, are_tables, find_tables, listed, nothing_read
+from rareflow.workflows.columns import choose_columns
+from rareflow.workflows.finding import LabelBy, are_tables, find_tables, listed, nothing_read
 from rareflow.workflows.importing import ImportSummary, import_captures, refuse_to_mix
+
+if TYPE_CHECKING:
+    from rareflow.tables.reader import Sheet
 
 
 def import_files(
@@ -44,6 +48,8 @@ def import_tables(
     task: Task | None = None,
 ) -> ImportSummary:
     """As `import_captures`. A label column takes the place of a folder's name, but not of `label`."""
+    from rareflow.project.columns import check_fit, check_labels, with_label
+
     summary, task = ImportSummary(), task or Task()
     files = find_tables(paths, summary.failed, label_by)
     if label is not None:
@@ -51,45 +57,49 @@ def import_tables(
     if not files:
         raise nothing_read(summary.failed)
     overrides, total, done = label is not None or label_by != "folder", sum(f.size for f in files) + 1, 0
-    with open_project(project, create=True) as opened:
-        refuse_to_mix(opened, tables=True)
-        for file in files:
-            task.report(f"Reading {file.path.name}", done / total)
-            done += file.size
-            try:
-                _import_one(opened, file, overrides, label_column, summary)
-            except TableError as error:
-                summary.failed[str(file.path)] = str(error)
-        if not summary.imported and not summary.duplicates:
-            raise nothing_read(summary.failed)
-        summary.cleaning = Cleaning.of(sheets.load_flows(opened))
+    kinds: dict[object, Sheet] = {}  # one table of each layout, for new ones to be checked against
+    if is_project(project):
+        with open_project(project) as opened:
+            refuse_to_mix(opened, tables=True)
+            kinds = {each.layout: each for each in sheets.read_sheets(opened)}
+    for file in files:
+        name = str(file.path)
+        task.report(f"Reading {file.path.name}", done / total)
+        done += file.size
+        try:
+            sheet, sha256 = _read(file.path, label_column)
+            with open_project(project, create=True) as opened, opened.transaction():
+                refuse_to_mix(opened, tables=True)
+                choices = sheets.read_choices(opened)
+                if label_column:
+                    check_labels(sheet, key(label_column))
+                    sheets.save_choices(opened, choices := with_label(choices, key(label_column)))
+                if first := known_as(opened, sha256, file.path):
+                    summary.duplicates[name] = first
+                    continue
+                check_fit(sheet, list(kinds.values()), choices)
+                sheets.add_sheet(opened, file.path, sha256, sheet, file.label, overrides)
+        except TableError as error:
+            summary.failed[name] = str(error)
+            continue
+        kinds.setdefault(sheet.layout, sheet)
+        summary.imported.append(name)
+        summary.tally.sessions += len(sheet)
+        summary.remarks = list(dict.fromkeys([*summary.remarks, *sheet.remarks]))
+    if not summary.imported and not summary.duplicates:
+        raise nothing_read(summary.failed)
+    summary.cleaning = choose_columns(project)
     return summary
 
 
-def _import_one(
-    project: Project, file: CaptureFile, overrides: bool, label_column: str | None, summary: ImportSummary
-) -> None:
-    with ThreadPoolExecutor(1) as pool:
-        hashing = pool.submit(_sha256, file.path)
-        from rareflow.project.columns import check_fit, with_label
-        from rareflow.tables.reader import read_sheet
+def _read(path: Path, label_column: str | None) -> tuple["Sheet", str]:
+    from rareflow.tables.reader import read_sheet
 
-        sheet = read_sheet(file.path)
-    name, sha256 = str(file.path), hashing.result()
-    with project.transaction():
-        choices = sheets.read_choices(project)
-        if label_column:
-            if key(label_column) not in sheet.columns:
-                raise TableError(f"has no column '{label_column}'. It has {', '.join(sheet.names.values())}")
-            sheets.save_choices(project, choices := with_label(choices, key(label_column)))
-        if first := known_as(project, sha256, file.path):
-            summary.duplicates[name] = first
-            return
-        check_fit(sheet, sheets.read_sheets(project), choices)
-        sheets.add_sheet(project, file.path, sha256, sheet, file.label, overrides)
-    summary.imported.append(name)
-    summary.tally.sessions += len(sheet)
-    summary.remarks = list(dict.fromkeys([*summary.remarks, *sheet.remarks]))
+    with ThreadPoolExecutor(1) as pool:
+        hashing, sheet = pool.submit(_sha256, path), read_sheet(path)
+    if label_column and key(label_column) not in sheet.columns:
+        raise TableError(f"has no column '{label_column}'. It has {', '.join(sheet.names.values())}")
+    return sheet, hashing.result()
 
 
 def _sha256(path: Path) -> str:

@@ -9,7 +9,7 @@ from platformdirs import user_documents_path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from rareflow.classifiers import DEFAULT_CLASSIFIER
+from rareflow.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
 from rareflow.learning.method import Value
 from rareflow.project.store import is_project, open_project
 from rareflow.task import Task
@@ -22,6 +22,7 @@ from rareflow.workflows.importing import ImportSummary
 from rareflow.workflows.isolated import run_isolated
 from rareflow.workflows.table_importing import import_files
 from rareflow_app.browser.columns import ColumnsDialog
+from rareflow_app.forms import SettingsDialog
 from rareflow_app.state import ProjectState
 from rareflow_app.widgets import ask_where
 from rareflow_app.wizard import GenerationWizard
@@ -36,6 +37,7 @@ class Commands(QObject):
         self._window, self._state = window, state
         self._target: Path | None = None
         self.classifier = DEFAULT_CLASSIFIER
+        self._settings: dict[str, SettingsDialog] = {}
         state.jobs.busy_changed.connect(self._show_imported)
 
     def open(self, folder: Path) -> None:
@@ -147,8 +149,18 @@ class Commands(QObject):
             self._state.reload()
             self.evaluated.emit()
 
-        work = partial(run_isolated, evaluate, self._state.folder, classifier=self.classifier)
+        dialog = self._settings.get(self.classifier)
+        options: dict[str, Any] = {
+            "classifier": self.classifier,
+            "settings": dialog.form.values() if dialog else {},
+        }
+        work = partial(run_isolated, evaluate, self._state.folder, **options)
         self._state.start("Evaluating", lambda task: work(task=task), done)
+
+    def set_up_classifier(self) -> None:
+        if self.classifier not in self._settings:
+            self._settings[self.classifier] = SettingsDialog(self._window, CLASSIFIERS[self.classifier])
+        self._settings[self.classifier].open()
 
     def experiment(self, name: str, settings: dict[str, Value], weights: Path | None) -> None:
         work = partial(run_isolated, experiment, self._state.folder, name, settings=settings, weights=weights)

@@ -1,6 +1,6 @@
 """The evaluation dashboard: the verdict first, then what it rests on."""
 
-from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QTabWidget, QWidget
 
 from rareflow.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
 from rareflow.evaluation.results import AUGMENTED, GENERATED_ONLY, TITLES, Evaluation
@@ -19,7 +19,6 @@ from rareflow_app.widgets import (
     Table,
     button,
     column,
-    empty_page,
     pane,
     row,
     splitter,
@@ -30,7 +29,7 @@ _TONES = {"helped": "good", "did not help": "warning", "too few test sessions to
 STALE = "Stale: the labelled sessions or their columns have changed since this set was made. Generate again."
 
 
-class Dashboard(QStackedWidget):
+class Dashboard(QWidget):
     def __init__(self, state: ProjectState, commands: Commands) -> None:
         super().__init__()
         self._state = state
@@ -41,9 +40,12 @@ class Dashboard(QStackedWidget):
         self.classifier.addItems(list(CLASSIFIERS))
         self.classifier.currentTextChanged.connect(lambda name: setattr(commands, "classifier", name))
         self.classifier.setCurrentText(commands.classifier)
-        heading = row(
-            self.headline, text("Classifier", wrap=False), self.classifier, self.run, grow=self.headline
+        self.start, self.settings = (
+            button("Generate…", commands.generate, "primary"),
+            button("Settings…", commands.set_up_classifier),
         )
+        self._controls = pane(row(text("Classifier", wrap=False), self.classifier, self.settings, self.run))
+        heading = row(self.headline, self._controls, self.start, grow=self.headline)
         self._card.setLayout(column(heading, self.sentence, self.notes))
         self._chart_title, self.experiments = text(role="heading"), ExperimentsPanel(state, commands)
         self._chart, self.arms = BarChart(), Table("Training data compared", self._show_arm)
@@ -52,7 +54,7 @@ class Dashboard(QStackedWidget):
         matrix_title = text("Confusion matrix: true classes in rows, predictions in columns", "heading")
         left = pane(column(self._chart_title, self._chart, self.arms))
         right = pane(column(self._per_class_title, self.per_class, matrix_title, self.matrix))
-        self.audit, self.tabs, self._page, scores = AuditPanel(), QTabWidget(), QWidget(), QWidget()
+        self.audit, self.tabs, scores = AuditPanel(), QTabWidget(), QWidget()
         scores.setLayout(column(splitter({left: 2, right: 3})))
         self.tabs.addTab(scores, "Scores")
         self.side_by_side, self.balance = SideBySide(), BalancePanel()
@@ -60,13 +62,7 @@ class Dashboard(QStackedWidget):
         self.tabs.addTab(self.balance, "Before and after")
         self.tabs.addTab(self.audit, "Audit")
         self.tabs.addTab(self.experiments, "Experiments")
-        self._page.setLayout(column(self._card, self.tabs, grow=self.tabs))
-        self._unmade = empty_page(
-            text("Generate sessions first. This page then shows whether they helped."),
-            button("Generate…", commands.generate, "primary"),
-        )
-        for page in (self._unmade, self._page):
-            self.addWidget(page)
+        self.setLayout(column(self._card, self.tabs, grow=self.tabs))
         state.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -77,13 +73,19 @@ class Dashboard(QStackedWidget):
             self.classifier.model().item(index).setEnabled(not made or made.recipe.view in method.views)  # type: ignore[attr-defined]
         if made and made.recipe.view not in CLASSIFIERS[self.classifier.currentText()].views:
             self.classifier.setCurrentText(DEFAULT_CLASSIFIER)
-        self.setCurrentWidget(self._page if made and (result or not made.stale) else self._unmade)
+        ready = bool(made and not made.stale)
+        self._controls.setVisible(ready)
+        self.start.setVisible(not ready)
         newly_measured = result and not self.tabs.isTabEnabled(0)
         for index in range(self.tabs.indexOf(self.experiments)):
             self.tabs.setTabEnabled(index, bool(result))
         if not made or not result:
             self.headline.setText("Not evaluated yet")
-            self.sentence.setText("Find out whether the generated sessions help a detector.")
+            self.sentence.setText(
+                "Find out whether the generated sessions help a detector."
+                if ready
+                else "Generate sessions first. This page then shows whether they helped."
+            )
             self.notes.hide()
             self._card.set_tone("info")
             return

@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QFileDialog, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDoubleSpinBox,
+    QFileDialog,
+    QListWidget,
+    QListWidgetItem,
+    QWidget,
+)
 
 from rareflow.workflows.detecting import detect_to_file
 from rareflow.workflows.detections import DetectionSummary
@@ -31,6 +39,8 @@ class TrainingDialog(QDialog):
             item.setCheckState(Qt.CheckState.Checked if item.text() in watched else Qt.CheckState.Unchecked)
         self._budget = QDoubleSpinBox(maximum=100, value=100 * FALSE_ALERTS, suffix="% of sessions")
         self._budget.setAccessibleName("False alerts")
+        self.harden = QCheckBox("Harden it against delays, padding and dummy packets")
+        self.harden.setEnabled(plan.captured)
         self.train = button("Train…", self.accept, "primary")
         self._classes.itemChanged.connect(lambda: self.train.setEnabled(bool(self._choices()["alert"])))
         self.accepted.connect(lambda: start(self._choices()))
@@ -41,7 +51,11 @@ class TrainingDialog(QDialog):
         budget = row(text("Wrong alerts on at most", wrap=False), self._budget, None)
         self.setLayout(
             column(
-                text(explanation), self._classes, budget, row(None, button("Cancel", self.reject), self.train)
+                text(explanation),
+                self._classes,
+                budget,
+                self.harden,
+                row(None, button("Cancel", self.reject), self.train),
             )
         )
         self.setWindowTitle("Train a detector")
@@ -50,7 +64,11 @@ class TrainingDialog(QDialog):
 
     def _choices(self) -> dict[str, Any]:
         ticked = [item.text() for item in self._items if item.checkState() == Qt.CheckState.Checked]
-        return {"alert": ticked, "false_alerts": self._budget.value() / 100}
+        return {
+            "alert": ticked,
+            "false_alerts": self._budget.value() / 100,
+            "harden": self.harden.isChecked(),
+        }
 
 
 class DetectorCommands:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyqtgraph as pg
 from PySide6.QtWidgets import QFileDialog, QFrame, QListWidget, QScrollArea, QWidget
 
-from rareflow.evaluation.experiments import EXPERIMENTS, NEED_INCEPTION, report
+from rareflow.evaluation.experiments import EXPERIMENTS, NEED_INCEPTION, NEED_NO_SET, report
 from rareflow_app.commands import Commands
 from rareflow_app.forms import SettingsForm
 from rareflow_app.state import ProjectState
@@ -32,8 +32,11 @@ class ExperimentsPanel(QWidget):
         self._weights_note, self.run = text(_FETCHED), button("Run", self._run, "primary")
         self.pick_weights = button("Use a weights file…", self._pick_weights)
         self._inception = pane(column(self._weights_note, self.pick_weights))
-        controls = column(self.names, self._summary, *self.forms.values(), self._inception, self.run, None)
-        self.setLayout(column(splitter({pane(controls): 2, self.page: 7})))
+        controls = column(self.names, self._summary, self.run, *self.forms.values(), self._inception, None)
+        left = QScrollArea(widgetResizable=True)
+        left.setFrameShape(QFrame.Shape.NoFrame)
+        left.setWidget(pane(controls))
+        self.setLayout(column(splitter({left: 2, self.page: 6})))
         self.names.currentRowChanged.connect(self._refresh)
         state.changed.connect(self._refresh)
         self.names.setCurrentRow(0)
@@ -60,8 +63,9 @@ class ExperimentsPanel(QWidget):
         self._inception.setVisible(self._name in NEED_INCEPTION and not (made and made.columns))
         for index, each in enumerate(EXPERIMENTS.values()):
             self.names.item(index).setHidden(bool(made and made.recipe.view not in each.views))
+        self.run.setEnabled(bool(made) or self._name in NEED_NO_SET)
         found = self._state.overview.reports.get(self._name) if self._state.overview else None
-        parts: list[QWidget] = [text("This experiment has not been run on the newest synthetic set.")]
+        parts: list[QWidget] = [text("This experiment has not been run on the current sessions.")]
         if found:
             parts = [widget for table in found.tables for widget in _widgets(table)]
             parts.append(text("\n".join(found.notes)))
@@ -78,9 +82,9 @@ def _widgets(table: report.Table) -> list[QWidget]:
 def _curves(table: report.Table) -> QWidget:
     chart, (amounts, *curves) = plot(table.header[0]), zip(*table.rows, strict=True)
     chart.setMouseEnabled(False, False)
-    chart.setFixedHeight(230)
+    chart.setFixedHeight(max(230, 25 * len(curves) + 60))
     chart.addLegend(offset=(-10, 10))
-    chart.setXRange(0, 1.2 * amounts[-1])  # leaves room for the legend
+    chart.setXRange(0, 1.35 * amounts[-1])  # leaves room for the legend
     for index, (name, values) in enumerate(zip(table.header[1:], curves, strict=True)):
         colour, symbol = PALETTE[index % len(PALETTE)], _SYMBOLS[index % len(_SYMBOLS)]
         style = {"pen": pg.mkPen(colour, width=2), "symbol": symbol, "symbolBrush": colour, "symbolPen": None}

@@ -2,9 +2,19 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDoubleSpinBox,
+    QFormLayout,
+    QGridLayout,
+    QSpinBox,
+    QWidget,
+)
 
-from rareflow.learning.method import PRESET, Method, Setting, Value
+from rareflow.learning.method import PRESET, Method, Setting, Value, listed
+from rareflow_app.widgets import button, column, row, text
 
 
 class SettingsForm(QWidget):
@@ -19,6 +29,8 @@ class SettingsForm(QWidget):
         for each in method.settings:
             if each.name in self.fields:
                 form.addRow(each.help, self.fields[each.name])
+        if any(each.several for each in method.settings):
+            form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
         self.reset(None)
 
     def reset(self, preset: str | None) -> None:
@@ -52,10 +64,46 @@ class _Choice(QComboBox):
         self.setCurrentIndex(self._choices.index(value))
 
 
+class _Several(QWidget):
+    def __init__(self, choices: tuple[Value, ...]) -> None:
+        super().__init__()
+        self.boxes, grid = {str(each): QCheckBox(str(each)) for each in choices}, QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        for index, box in enumerate(self.boxes.values()):
+            grid.addWidget(box, *divmod(index, 3))
+
+    def value(self) -> str:
+        return ",".join(name for name, box in self.boxes.items() if box.isChecked())
+
+    def setValue(self, value: str) -> None:
+        for name, box in self.boxes.items():
+            box.setChecked(name in listed(value))
+
+
 def _field(setting: Setting) -> Any:
+    if setting.several:
+        return _Several(setting.choices)
     if setting.choices:
         return _Switch() if isinstance(setting.default, bool) else _Choice(setting.choices)
     field: Any = QSpinBox() if isinstance(setting.default, int) else QDoubleSpinBox(decimals=5)
     field.setRange(setting.low, setting.high)
     field.setStepType(QSpinBox.StepType.AdaptiveDecimalStepType)
     return field
+
+
+class SettingsDialog(QDialog):
+    """Keeps its values between showings, and changes take effect at once."""
+
+    def __init__(self, parent: QWidget, method: Method[Any]) -> None:
+        super().__init__(parent)
+        self.form, self.preset = SettingsForm(method), QComboBox()
+        self.preset.setAccessibleName("Preset")
+        self.preset.currentTextChanged.connect(self.form.reset)
+        self.preset.addItems(
+            [str(name) for each in method.settings if each.name == PRESET for name in each.choices]
+        )
+        self.setLayout(
+            column(text(method.summary), self.preset, self.form, row(None, button("Close", self.accept)))
+        )
+        self.preset.setVisible(bool(method.presets))
+        self.setWindowTitle(f"Settings of {method.name}")

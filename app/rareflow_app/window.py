@@ -17,6 +17,7 @@ from rareflow_app.commands import Commands
 from rareflow_app.dashboard import Dashboard
 from rareflow_app.detector import DetectorCommands
 from rareflow_app.feedback import Banner, JobBar
+from rareflow_app.perturbing import PerturbDialog
 from rareflow_app.samples import SamplesPanel
 from rareflow_app.start import StartPage, recent_projects, remember_project
 from rareflow_app.state import ProjectState
@@ -82,11 +83,14 @@ class MainWindow(QMainWindow):
         self.export_action = add(models, "Export…", "Ctrl+S", commands.export)
         self.train_action = add(models, "Train a detector…", "Ctrl+T", self.detectors.train)
         self.detect_action = add(models, "Score files…", "Ctrl+D", self.detectors.detect)
-        self._idle_actions.append(self.detect_action)
+        self.perturb_action = add(
+            models, "Perturb a capture…", "", lambda: PerturbDialog(self, self.state).open()
+        )
+        self._idle_actions += [self.detect_action, self.perturb_action]
         self.toolbar = self.addToolBar("Steps")
         self.toolbar.setMovable(False)
         self.toolbar.toggleViewAction().setVisible(False)
-        self.toolbar.addActions([self.import_action, self.labels.menuAction(), *models.actions()])
+        self.toolbar.addActions([self.import_action, self.labels.menuAction(), *models.actions()[:-1]])
         labels_button = self.toolbar.widgetForAction(self.labels.menuAction())
         assert isinstance(labels_button, QToolButton)
         labels_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)

@@ -25,6 +25,7 @@ from rareflow.workflows.labelling import (
     rename_label,
     undo_labels,
 )
+from rareflow.workflows.perturbing import perturb
 from rareflow.workflows.table_importing import import_files, import_tables
 from rareflow.workflows.training import train
 
@@ -56,6 +57,7 @@ __all__ = [
     "label_sessions",
     "overview",
     "payload_image",
+    "perturb",
     "plan_generation",
     "rename_label",
     "session_detail",

@@ -1,8 +1,6 @@
 import numpy as np
-import torch
 
 from rareflow.classifiers import CLASSIFIERS
-from rareflow.classifiers.ann import Network
 from rareflow.features.rows import Column
 from tests.generators.test_tabddpm import examples
 
@@ -21,7 +19,7 @@ def trained(training, balanced=False):
 
 
 def test_the_network_is_the_papers():
-    layers = Network(78, torch.ones(6)).layers
+    layers = CLASSIFIERS["ann"].load()(6, None, 0).network(78).layers
     assert [each.out_features for each in layers[::4]] == [256, 128, 64, 32, 6]
     assert {each.p for each in layers[3::4]} == {0.3}
 

@@ -11,12 +11,13 @@ import rareflow
 from rareflow.project.synthetic import Making
 
 _UNDO = {
+    4: "alter table reports drop column labels_hash",
     3: "drop table sheets; drop table column_choices; alter table synthetic_sets drop column columns",
     2: "drop table reports; alter table synthetic_sets drop column making",
 }
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_an_older_project_opens_whole_and_takes_experiments(generated, version):
     evaluation, made = rareflow.evaluate(generated), rareflow.overview(generated).synthetic_set
     with closing(sqlite3.connect(generated / "project.sqlite")) as connection:

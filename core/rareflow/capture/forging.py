@@ -70,11 +70,11 @@ def forge_frames(
             protocol, front, rest = UDP, struct.pack(">HHH", ports[side], ports[peer], length - 20), payload
         ends = struct.pack(">II", addresses[side], addresses[peer])
         ip = struct.pack(">BxHHHBB", 0x45, length, index & 0xFFFF, _DO_NOT_FRAGMENT, _TTL, protocol)
-        check = _checksum(ends + front + rest, protocol + length - 20)
+        check = checksum(ends + front + rest, protocol + length - 20)
         check = b"\xff\xff" if protocol == UDP and check == b"\0\0" else check  # zero would mean none
-        yield b"".join((_ETHERNET[side], ip, _checksum(ip + ends), ends, front, check, rest))
+        yield b"".join((_ETHERNET[side], ip, checksum(ip + ends), ends, front, check, rest))
 
 
-def _checksum(data: bytes, more: int = 0) -> bytes:
+def checksum(data: bytes, more: int = 0) -> bytes:
     """The sum of 16-bit words with end-around carry is the whole number's remainder by 65,535."""
     return (-((int.from_bytes(data) << len(data) % 2 * 8) + more) % 0xFFFF).to_bytes(2)

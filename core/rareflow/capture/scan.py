@@ -89,7 +89,7 @@ def _take_frame(data: Bytes, state: Row, fragments: Fragments, table: FlowTable,
                 aggregate = (spilled, at.end, at.depth, at.network)
                 layer = subframe(buffer, at)
             else:
-                layer = _peel(buffer, at, layer)
+                layer = peel(buffer, at, layer)
         if layer == DECODED:
             base = len(data) + state.spilled if spilled else 0
             outcome = _file_segment(state, table, out[state.segments - first], base)
@@ -105,7 +105,7 @@ def _take_frame(data: Bytes, state: Row, fragments: Fragments, table: FlowTable,
 
 
 @compiled
-def _peel(data: Bytes, at: Row, layer: int) -> int:
+def peel(data: Bytes, at: Row, layer: int) -> int:
     if at.depth > limits.TUNNEL_DEPTH + 1:
         return cursor.TOO_DEEP
     if layer == cursor.LLC:

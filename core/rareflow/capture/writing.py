@@ -1,4 +1,4 @@
-"""Ethernet frames as pcap or pcapng. Times are microseconds since 1970."""
+"""Frames as pcap or pcapng. A `Container` takes Ethernet frames, and microseconds since 1970."""
 
 import struct
 from collections.abc import Callable
@@ -28,9 +28,17 @@ def _pcapng_frame(time: int, frame: bytes, comment: str) -> bytes:
     return _block(6, struct.pack("<IIIII", 0, *divmod(time, 2**32), len(frame), len(frame)) + frame, comment)
 
 
+def interfaces_header(links: list[int]) -> bytes:
+    """Of a pcapng file with an interface for each link type, which counts nanoseconds."""
+    return _SECTION + b"".join(_block(1, struct.pack("<HxxIHHB3x4x", link, 0, 9, 1, 9)) for link in links)
+
+
+def nanosecond_frame(interface: int, time: int, frame: bytes, wire_bytes: int) -> bytes:
+    return _block(
+        6, struct.pack("<IIIII", interface, *divmod(time % 2**64, 2**32), len(frame), wire_bytes) + frame
+    )
+
+
+_SECTION = _block(0x0A0D0D0A, struct.pack("<IHHq", 0x1A2B3C4D, 1, 0, -1))
 PCAP = Container(struct.pack("<IHH8xII", 0xA1B2C3D4, 2, 4, _SNAPLEN, _ETHERNET), _pcap_frame)
-PCAPNG = Container(
-    _block(0x0A0D0D0A, struct.pack("<IHHq", 0x1A2B3C4D, 1, 0, -1))
-    + _block(1, struct.pack("<HxxI", _ETHERNET, _SNAPLEN)),
-    _pcapng_frame,
-)
+PCAPNG = Container(_SECTION + _block(1, struct.pack("<HxxI", _ETHERNET, _SNAPLEN)), _pcapng_frame)

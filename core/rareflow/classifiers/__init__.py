@@ -1,7 +1,15 @@
 """The classifiers. To add one, write its module and give it an entry here."""
 
 from rareflow.classifiers.base import Classifier, SequenceClassifier
-from rareflow.classifiers.settings import AnnSettings, ForestSettings, GraphSettings
+from rareflow.classifiers.settings import (
+    ROBUST_PRESETS,
+    AnnSettings,
+    ByteSettings,
+    ForestSettings,
+    GraphSettings,
+    NeighbourSettings,
+    RobustSettings,
+)
 from rareflow.learning.method import Method, Registry
 
 DETECTOR_CLASSIFIERS: Registry[type[SequenceClassifier]] = Registry(
@@ -42,6 +50,41 @@ CLASSIFIERS: Registry[type[Classifier]] = Registry(
         GraphSettings,
         "rareflow.classifiers.tfgnn:Tfgnn",
         reads_payloads=True,
+    ),
+    Method(
+        "robust",
+        "RobustDetector: twin CNNs on sizes, directions and gaps, and the nearest class centre.",
+        ("records", "packets"),
+        "class probabilities",
+        RobustSettings,
+        "rareflow.classifiers.robust:Robust",
+        ROBUST_PRESETS,
+    ),
+    Method(
+        "cnn",
+        "A rival of robust: a 1-D CNN on a session's first 784 bytes.",
+        ("packets",),
+        "class probabilities",
+        ByteSettings,
+        "rareflow.classifiers.byte_networks:Cnn",
+        reads_payloads=True,
+    ),
+    Method(
+        "maldist",
+        "A rival of robust: three networks, on payload bytes, packet fields and their statistics.",
+        ("packets",),
+        "class probabilities",
+        ByteSettings,
+        "rareflow.classifiers.byte_networks:MalDist",
+        reads_payloads=True,
+    ),
+    Method(
+        "knn",
+        "A rival of robust: the nearest neighbours by six statistics, or by the row.",
+        ("records", "packets", "table"),
+        "class probabilities",
+        NeighbourSettings,
+        "rareflow.classifiers.neighbours:Neighbours",
     ),
 )
 DEFAULT_CLASSIFIER = "forest"

@@ -30,6 +30,7 @@ COMMANDS = {
     "export": models.export_command,
     "train": detectors.train_command,
     "detect": detectors.detect_command,
+    "perturb": detectors.perturb_command,
 }
 for name, command in COMMANDS.items():
     app.command(name)(command)

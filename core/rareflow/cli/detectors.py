@@ -1,4 +1,4 @@
-"""`train` and `detect`."""
+"""`train`, `detect` and `perturb`."""
 
 import json
 import sys
@@ -11,9 +11,11 @@ import typer
 from rareflow.cli.captures import PathsArgument, refuse_named_failures
 from rareflow.cli.models import SeedOption, ViewOption
 from rareflow.cli.output import JsonOption, ProjectArgument, progress, say
+from rareflow.features.noise import Noise
 from rareflow.task import Task
 from rareflow.workflows.detecting import detect, detect_to_file
 from rareflow.workflows.detections import DetectionSummary, write_detections
+from rareflow.workflows.perturbing import perturb
 from rareflow.workflows.training import FALSE_ALERTS, train
 
 DetectorArgument = Annotated[Path, typer.Argument(metavar="DETECTOR", help="The detector's file.")]
@@ -34,6 +36,12 @@ def train_command(
     generate: Annotated[
         bool, typer.Option(help="Also try pipelines with generated sessions, which is slower.")
     ] = True,
+    harden: Annotated[
+        bool,
+        typer.Option(
+            "--harden", help="Also train on delayed, padded and dummy packets, in the packets view."
+        ),
+    ] = False,
     view: ViewOption = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
@@ -47,6 +55,7 @@ def train_command(
             false_alerts=false_alerts,
             view=view,
             generate=generate,
+            harden=harden,
             seed=seed,
             task=task,
         )
@@ -72,3 +81,16 @@ def detect_command(
         )
     say(*summary.lines())
     refuse_named_failures(paths, summary.failed)
+
+
+def perturb_command(
+    capture: Annotated[Path, typer.Argument(metavar="CAPTURE", help="It is not changed.")],
+    copy: Annotated[Path, typer.Argument(metavar="COPY", help="Ends in .pcapng.")],
+    noise: Annotated[Noise, typer.Option(help="What the attacker does.")] = "dummies",
+    share: Annotated[float, typer.Option(metavar="SHARE", help="Each packet's chance, from 0 to 1.")] = 0.3,
+    seed: SeedOption = 0,
+) -> None:
+    """Write a copy of a capture with an attacker's noise, to test a detector with."""
+    with progress() as task:
+        result = perturb(capture, copy, noise=noise, share=share, seed=seed, task=task)
+    say(*result.lines())

@@ -30,7 +30,7 @@ def experiment_command(
     as_json: JsonOption = False,
     **settings: Value | None,
 ) -> None:
-    """Run an experiment on the newest synthetic set."""
+    """Run an experiment on the newest synthetic set. robustness needs none."""
     with progress() as task:
         report = experiment(project, name, settings=given(settings), weights=weights, task=task)
     if as_json:

@@ -65,16 +65,18 @@ def generate_command(
         say(f"Generated {result.description}.")
 
 
+@with_settings(CLASSIFIERS)
 def evaluate_command(
     project: ProjectArgument,
     classifier: Annotated[
         str, typer.Option(metavar="NAME", help=f"One of: {', '.join(CLASSIFIERS)}.")
     ] = DEFAULT_CLASSIFIER,
     as_json: JsonOption = False,
+    **settings: Value | None,
 ) -> None:
     """Compare the newest synthetic set with the free remedies, on held-out real sessions."""
     with progress() as task:
-        result = evaluate(project, classifier=classifier, task=task)
+        result = evaluate(project, classifier=classifier, settings=given(settings), task=task)
     if as_json:
         print(json.dumps(asdict(result)))
     else:

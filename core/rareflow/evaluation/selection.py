@@ -10,7 +10,8 @@ from rareflow.classifiers.base import SequenceClassifier
 from rareflow.classifiers.detector import Detector, Pipeline, strangeness, typical_outlines
 from rareflow.evaluation.folds import folds, scaled_down, surest, validation_score
 from rareflow.evaluation.tuning import MULTIPLES, top_up
-from rareflow.features.ragged import Array
+from rareflow.features.noise import FELT, perturbed_steps, training_shares
+from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import Examples, are_rare
 from rareflow.generators import GENERATORS, default_generator
 from rareflow.generators.base import Samples
@@ -31,12 +32,18 @@ class Trials(NamedTuple):
 
 
 def build_detector(
-    examples: Examples, watched: Array, false_alerts: float, generate: bool, seed: int, task: Task
+    examples: Examples,
+    watched: Array,
+    false_alerts: float,
+    generate: bool,
+    harden: bool,
+    seed: int,
+    task: Task,
 ) -> Detector:
     generator = (
         default_generator(examples.view) if generate and are_rare(examples.class_counts).any() else None
     )
-    trials = _cross_validate(examples, generator, seed, task.part(0, 0.85))
+    trials = _cross_validate(examples, generator, harden, seed, task.part(0, 0.85))
     predicted = {pipeline: each.argmax(axis=1) for pipeline, each in trials.probabilities.items()}
     pipeline = surest(trials.labels, predicted, examples.class_counts, _USUAL, _DOUBT)
     task.report("Fitting on all sessions", 0.85)
@@ -45,7 +52,7 @@ def build_detector(
         examples.view,
         examples.classes,
         pipeline,
-        _fit(pipeline.classifier, examples, added, seed),
+        _fit(pipeline.classifier, examples, added, harden, seed),
         class_boosts(examples),
         alert_thresholds(trials.labels, trials.probabilities[pipeline], watched, false_alerts),
         typical_outlines(examples),
@@ -68,7 +75,7 @@ def alert_thresholds(labels: Array, probabilities: Array, watched: Array, false_
     return thresholds
 
 
-def _cross_validate(examples: Examples, generator: str | None, seed: int, task: Task) -> Trials:
+def _cross_validate(examples: Examples, generator: str | None, harden: bool, seed: int, task: Task) -> Trials:
     examples = scaled_down(examples, _LARGEST, np.random.default_rng(seed))
     probabilities: dict[Pipeline, list[Array]] = {}
     labels, strange = [], []
@@ -81,7 +88,7 @@ def _cross_validate(examples: Examples, generator: str | None, seed: int, task: 
             added = _generate(inner, source, seed, step)
             for name in DETECTOR_CLASSIFIERS:
                 step.report("", 0)
-                classifier = _fit(name, inner, added, seed)
+                classifier = _fit(name, inner, added, harden, seed)
                 votes = classifier.probabilities(classifier.features(held.steps))
                 for strength in (0,) if source else _STRENGTHS:
                     found = probabilities.setdefault(Pipeline(name, source, strength), [])
@@ -102,11 +109,15 @@ def _generate(examples: Examples, generator: str | None, seed: int, task: Task) 
     return model.samples(amounts, 1, seed, task.part(0.5, 1))
 
 
-def _fit(name: str, examples: Examples, added: Samples | None, seed: int) -> SequenceClassifier:
+def _fit(name: str, examples: Examples, added: Samples | None, harden: bool, seed: int) -> SequenceClassifier:
     method = DETECTOR_CLASSIFIERS[name]
     classifier = method.load()(len(examples.classes), method.configure({}), seed)
     classifier.prepare(examples)
     real = Samples(examples.steps, examples.labels)
     steps, labels = Samples.join([real, added]) if added else real
+    if harden:
+        rng = np.random.default_rng(seed)
+        copies = [perturbed_steps(steps, noise, training_shares(steps, rng), rng)[0] for noise in FELT]
+        steps, labels = Ragged.join([steps, *copies]), np.tile(labels, 1 + len(copies))
     classifier.fit(classifier.features(steps), labels)
     return classifier

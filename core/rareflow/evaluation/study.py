@@ -1,6 +1,7 @@
 """A trained generator with its split and a classifier: where evaluations and experiments start."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from rareflow.evaluation.results import Scores, Verdict
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import Sessions
 from rareflow.generators.base import Generator, Purpose
-from rareflow.learning.method import Method
+from rareflow.learning.method import Method, Value
 from rareflow.task import Task
 
 _MAX_ALONE = 2000  # sessions per class for the classifier that sees generated ones only
@@ -32,6 +33,7 @@ class Study:
     parts: Parts
     added: Sessions  # the stored synthetic set
     classifier: Method[type[Classifier]]
+    classifier_settings: Mapping[str, Value] = field(default_factory=dict)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -47,9 +49,9 @@ class Study:
         return getattr(self.generator.settings, "sharpen", True)
 
     def new_classifier(self) -> Classifier:
-        settings = self.classifier.configure(
-            {"sharpen": self.sharpen} if self.classifier.reads_payloads else {}
-        )
+        sharpens = any(each.name == "sharpen" for each in self.classifier.settings)
+        inherited: dict[str, Value] = {"sharpen": self.sharpen} if sharpens else {}
+        settings = self.classifier.configure({**inherited, **self.classifier_settings})
         classifier = self.classifier.load()(len(self.classes), settings, self.seed)
         classifier.prepare(self.parts.training)
         return classifier

@@ -28,12 +28,12 @@ FLOW_COLUMNS = tuple(
 
 def flow_statistics(packets: Ragged) -> Array:
     """A row of `FLOW_COLUMNS` for each session, in bytes and microseconds."""
-    columns = _figures(_gaps(packets))
+    columns = figures(_gaps(packets))
     for direction in (1, -1):
         side = packets.where(packets.values["direction"] == direction)
         values, payloads = side.values, side.values["payload"].astype(np.float64)
         columns += [side.counts, side.sums(payloads > 0), side.sums(values["length"] - payloads)]
-        columns += _figures(Ragged(payloads, side.counts)) + _figures(_gaps(side))
+        columns += figures(Ragged(payloads, side.counts)) + figures(_gaps(side))
         columns += [side.sums(values["flags"] & flag > 0) for flag in _FLAGS.values()]
         columns.append(side.padded(values["window"], 1)[:, 0])
     return np.column_stack(columns)
@@ -45,8 +45,8 @@ def _gaps(packets: Ragged) -> Ragged:
     return Ragged(gaps.astype(np.float64), packets.counts).where(packets.positions > 0)
 
 
-def _figures(series: Ragged) -> list[Array]:
-    """The total, then `_SPREAD`. All are 0 for an empty series."""
+def figures(series: Ragged) -> list[Array]:
+    """Each series' total, least, mean, largest and deviation. All are 0 for an empty series."""
     values, counts = series.values, np.maximum(series.counts, 1)
     total, largest = series.sums(values), series.maxima(values)
     least = largest - series.maxima(largest[series.owners] - values)

@@ -12,7 +12,7 @@ from rareflow.features.rows import Column, are_rows, as_steps
 View = Literal["records", "packets", "table"]
 MAX_STEPS = 256
 RECORD_HEADER = 5
-_ARRAYS = ("labels", "statistics", "groups")
+_ARRAYS, _RAGGED = ("labels", "statistics", "groups"), ("steps", "payloads", "windows")
 
 STEP = np.dtype(
     [
@@ -119,6 +119,7 @@ class Examples:
     payloads: Ragged | None = None  # rows of the payload image, for the methods that read it
     columns: tuple[Column, ...] = ()  # of the table view
     grouping: str = "captures"  # what the groups are
+    windows: Ragged | None = None  # each packet's TCP window, wherever the packets view has payloads
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -129,14 +130,15 @@ class Examples:
 
     def take(self, indices: Array) -> "Examples":
         arrays = {name: getattr(self, name)[indices] for name in _ARRAYS}
-        payloads = None if self.payloads is None else self.payloads.take(indices)
-        return replace(self, steps=self.steps.take(indices), payloads=payloads, **arrays)
+        arrays |= {name: each.take(indices) for name in _RAGGED if (each := getattr(self, name)) is not None}
+        return replace(self, **arrays)
 
     def join(self, other: "Examples") -> "Examples":
         arrays: dict[str, Any] = {n: np.concatenate([getattr(self, n), getattr(other, n)]) for n in _ARRAYS}
-        both = [each.payloads for each in (self, other) if each.payloads is not None]
-        steps, payloads = Ragged.join([self.steps, other.steps]), Ragged.join(both) if both else None
-        return replace(self, steps=steps, payloads=payloads, **arrays)
+        for name in _RAGGED:
+            both = [getattr(each, name) for each in (self, other)]
+            arrays[name] = None if any(each is None for each in both) else Ragged.join(both)
+        return replace(self, **arrays)
 
     def at_most(self, limits: Array | int, rng: np.random.Generator) -> "Examples":
         """A random choice of sessions, with a limit for each class or one for all."""

@@ -40,10 +40,15 @@ class Setting(NamedTuple):
     low: float = 0
     high: float = 0
     choices: tuple[Value, ...] = ()
+    several: bool = False  # the value names any of the choices, with commas between
 
     def checked(self, value: Value) -> Value:
         kind = type(self.default)
-        if self.choices:
+        if self.several:
+            if set(listed(str(value))) <= set(self.choices):
+                return ",".join(listed(str(value)))
+            wanted = f"any of {', '.join(map(str, self.choices))}, with commas between"
+        elif self.choices:
             if value in self.choices:
                 return kind(value)
             wanted = f"one of {', '.join(map(str, self.choices))}"
@@ -60,6 +65,14 @@ def setting(default: Number, help: str, low: Number, high: Number) -> Number:
 
 def choice(help: str, default: Item, *others: Item) -> Item:
     return field(default=default, metadata={"help": help, "choices": (default, *others)})
+
+
+def several(help: str, default: str, *choices: str) -> str:
+    return field(default=default, metadata={"help": help, "choices": choices, "several": True})
+
+
+def listed(names: str) -> list[str]:
+    return list(dict.fromkeys(names.replace(",", " ").split()))
 
 
 def switch(default: bool, help: str) -> bool:

@@ -9,7 +9,8 @@ from typing import Literal
 import numpy as np
 
 from rareflow.capture.model import PACKET, RECORD, Reading, Tally
-from rareflow.errors import RareflowError
+from rareflow.capture.source import Source, open_source
+from rareflow.errors import CaptureError, RareflowError
 from rareflow.features.ragged import Array, Ragged
 from rareflow.project.store import Project
 
@@ -42,6 +43,16 @@ def known_as(project: Project, sha256: str, path: Path) -> str | None:
     if row and not Path(row[0]).exists():
         project.db.execute("update captures set path = ? where sha256 = ?", [_as_text(path), sha256])
     return row[0] if row else None
+
+
+def reopened(path: str, sha256: str) -> Source:
+    try:
+        source = open_source(Path(path))
+    except CaptureError as error:
+        raise RareflowError(f"{path} cannot be read. If it moved, import it from its new place.") from error
+    if source.sha256 != sha256:
+        raise RareflowError(f"{path} has changed since it was imported.")
+    return source
 
 
 def refuse_to_overwrite(captures: Iterable[Capture], path: Path) -> None:

@@ -1,6 +1,7 @@
 """From a project's labelled sessions to the arrays that models take."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,15 @@ from rareflow.features.flow_statistics import FLOW_COLUMNS, flow_statistics
 from rareflow.features.payloads import no_payloads, payload_rows
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.rows import as_steps
-from rareflow.features.sequences import MAX_STEPS, STEP, Examples, View, packet_steps, record_steps
+from rareflow.features.sequences import (
+    MAX_STEPS,
+    STEP,
+    Examples,
+    View,
+    packet_steps,
+    record_steps,
+    without_redundant,
+)
 from rareflow.features.statistics import STATISTICS, five_statistics
 from rareflow.project.captures import read_column
 from rareflow.project.session_table import SessionTable
@@ -101,13 +110,17 @@ def load_examples(
     nothing = np.empty((0, len(columns))) if columns else np.empty(0, STEP)
     steps, statistics = [Ragged(nothing, np.empty(0, np.int64))], [np.empty((0, len(STATISTICS)))]
     lines, heads = [no_payloads(0)], read_column(project, table.rows, ids, "heads")
+    windows = [Ragged(np.empty(0, np.uint16), np.empty(0, np.int64))]
     for packets in read_column(project, table.rows, ids, "packets"):
         if payloads:
             lines.append(payload_rows(packets, next(heads).values))
+            kept = without_redundant(packets).head(MAX_STEPS)
+            windows.append(Ragged(kept.values["window"], kept.counts))
         statistics.append(five_statistics(packets))
         if view != "records":
             steps.append(STEPS_OF[view](packets))
     if view == "records":
         steps += map(record_steps, read_column(project, table.rows, ids, "records", MAX_STEPS))
     arrays = (labels, np.vstack(statistics), groups, Ragged.join(lines) if payloads else None)
-    return Examples(view, table.classes, Ragged.join(steps), *arrays, columns)
+    examples = Examples(view, table.classes, Ragged.join(steps), *arrays, columns)
+    return replace(examples, windows=Ragged.join(windows)) if payloads and view == "packets" else examples

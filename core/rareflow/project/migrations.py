@@ -70,4 +70,8 @@ def m003_flow_tables(db: Database) -> None:
     db.create_table("column_choices", {"key": str, "role": str}, pk="key")
 
 
-MIGRATIONS = (m001_initial, m002_experiments, m003_flow_tables)
+def m004_reports_without_a_set(db: Database) -> None:
+    db.execute("alter table reports add column labels_hash text")
+
+
+MIGRATIONS = (m001_initial, m002_experiments, m003_flow_tables, m004_reports_without_a_set)

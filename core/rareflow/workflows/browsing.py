@@ -62,7 +62,7 @@ def overview(project: AnyPath) -> Overview:
         table = load_table(opened)
         newest = next(reversed(synthetic.list_sets(opened, table)), None)
         result = results.newest_evaluation(opened, newest.id) if newest else None
-        reports = results.newest_reports(opened, newest.id) if newest else {}
+        reports = results.newest_reports(opened, newest.id if newest else None, table.labels_hash)
         return Overview(
             table,
             dict(zip(table.classes, class_counts(table).tolist(), strict=True)),

@@ -3,8 +3,8 @@
 from functools import lru_cache
 from pathlib import Path
 
-from rareflow.capture.source import Source, open_source
-from rareflow.errors import CaptureError, RareflowError
+from rareflow.capture.source import Source
+from rareflow.project.captures import reopened
 from rareflow.workflows.browsing import SessionDetail
 
 
@@ -16,12 +16,9 @@ def dissect_packet(detail: SessionDetail, index: int) -> str:
     from scapy.utils import hexdump
 
     packet, path = detail.packets[index], Path(detail.capture.path)
-    try:
-        source = _open(path, path.stat().st_mtime_ns)
-    except (CaptureError, OSError) as error:
-        raise RareflowError(f"{path} cannot be read. If it moved, import it from its new place.") from error
-    if source.sha256 != detail.capture.sha256:
-        raise RareflowError(f"{path} has changed since it was imported.")
+    source = _open(
+        detail.capture.path, detail.capture.sha256, path.stat().st_mtime_ns if path.exists() else 0
+    )
     frame = source.data[packet["frame_offset"] :][: packet["frame_bytes"]].tobytes()
     try:
         dissected = conf.l2types.num2layer.get(int(packet["link"]), Raw)(frame)
@@ -31,5 +28,5 @@ def dissect_packet(detail: SessionDetail, index: int) -> str:
 
 
 @lru_cache(maxsize=1)
-def _open(path: Path, modified: int) -> Source:
-    return open_source(path)
+def _open(path: str, sha256: str, modified: int) -> Source:
+    return reopened(path, sha256)

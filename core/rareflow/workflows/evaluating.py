@@ -1,6 +1,8 @@
 """Measure whether the newest synthetic set helps a classifier."""
 
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from rareflow.errors import RareflowError
 from rareflow.evaluation.results import Evaluation
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import Examples
+from rareflow.learning.method import Method, Value
 from rareflow.project import results, synthetic
 from rareflow.project.examples import default_view, usable_sessions
 from rareflow.project.session_table import SessionTable
@@ -20,10 +23,15 @@ from rareflow.workflows.demo import DEMO_NOTE
 
 
 def evaluate(
-    project: AnyPath, *, classifier: str = DEFAULT_CLASSIFIER, task: Task | None = None
+    project: AnyPath,
+    *,
+    classifier: str = DEFAULT_CLASSIFIER,
+    settings: Mapping[str, Value] | None = None,
+    task: Task | None = None,
 ) -> Evaluation:
     """Compare the newest synthetic set with the free remedies, on the split that it was made from."""
     task, entry = task or Task(), CLASSIFIERS[classifier]
+    configured = entry.configure(settings or {})
     with open_project(project) as opened:
         task.report("Loading sessions", 0)
         table = load_table(opened)
@@ -33,8 +41,9 @@ def evaluate(
         from rareflow.evaluation.embedding import embed
         from rareflow.workflows.studying import ProjectBench
 
-        bench = ProjectBench(opened, table, made)
-        study, split, recipe = bench.study(entry.name), bench.split, made.recipe
+        bench = ProjectBench(opened, table)
+        study = bench.study(entry.name, payloads=getattr(configured, "grayscale", False))
+        study, split, recipe = replace(study, classifier_settings=settings or {}), bench.split, made.recipe
         training, validation, test = study.parts
         scores, verdict = study.compare(task.part(0.05, 0.7))
         audited = audit(study.parts, study.added, _captures(table, split), recipe.seed, task.part(0.7, 1))
@@ -51,7 +60,7 @@ def evaluate(
             list(table.classes),
             counts,
             scores,
-            _notes(table, split, test),
+            _notes(table, split, test) + _changed(entry, asdict(configured)),
             audited,
             embed(training, study.added, recipe.seed) if made.columns else None,
         )
@@ -70,6 +79,13 @@ def current_set(project: Project, table: AnyTable) -> synthetic.SyntheticSet:
             "have learnt from what are now test sessions: generate again."
         )
     return made
+
+
+def _changed(entry: Method[Any], settings: dict[str, Value]) -> list[str]:
+    changed = [
+        f"{each.name} {settings[each.name]}" for each in entry.settings if settings[each.name] != each.default
+    ]
+    return [f"{entry.name} ran with {', '.join(changed)}."] * bool(changed)
 
 
 def _captures(table: AnyTable, split: Split) -> Array:

@@ -1,10 +1,10 @@
-"""Run an experiment on the newest synthetic set."""
+"""Run an experiment on the newest synthetic set, or on the real sessions alone."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-from rareflow.evaluation.experiments import EXPERIMENTS
+from rareflow.evaluation.experiments import EXPERIMENTS, NEED_NO_SET
 from rareflow.evaluation.experiments.report import Report
 from rareflow.learning.method import Value
 from rareflow.project import results
@@ -29,15 +29,15 @@ def experiment(
     with open_project(project) as opened:
         task.report("Loading sessions", 0)
         table = load_table(opened)
-        made = current_set(opened, table)
-        entry.check_view(made.recipe.view)
+        made = None if name in NEED_NO_SET else current_set(opened, table)
+        if made:
+            entry.check_view(made.recipe.view)
 
         from rareflow.workflows.studying import ProjectBench
 
-        bench = ProjectBench(opened, table, made, Path(weights) if weights else None)
+        bench = ProjectBench(opened, table, Path(weights) if weights else None)
         tables, notes = entry.load()(bench, configured, task)
-        report = Report(
-            name, asdict(configured), made.description, tables, notes + [DEMO_NOTE] * table.is_demo
-        )
-        results.add_report(opened, made.id, name, asdict(report))
+        subject = made.description if made else f"{int(table.usable.sum()):,} real sessions"
+        report = Report(name, asdict(configured), subject, tables, notes + [DEMO_NOTE] * table.is_demo)
+        results.add_report(opened, made.id if made else None, table.labels_hash, name, asdict(report))
         return report

@@ -12,26 +12,33 @@ from rareflow.evaluation.comparison import Parts
 from rareflow.evaluation.experiments.bench import Entrant
 from rareflow.evaluation.study import Study
 from rareflow.features.ragged import Ragged
-from rareflow.features.sequences import Sessions, segment_steps
+from rareflow.features.sequences import Sessions, View, segment_steps
 from rareflow.generators import GENERATORS
 from rareflow.generators.base import Samples
 from rareflow.learning.method import PRESET
 from rareflow.project import synthetic
 from rareflow.project.captures import read_column
-from rareflow.project.examples import load_examples
+from rareflow.project.examples import load_examples, usable_sessions
+from rareflow.project.payloads import unmasked_payloads
 from rareflow.project.servers import units
 from rareflow.project.split import TEST, TRAINING, VALIDATION, Split, split_sessions
 from rareflow.project.store import Project
 from rareflow.project.table import AnyTable, of_captures
+from rareflow.workflows.evaluating import current_set
+
+_PARTS = (TRAINING, VALIDATION, TEST)
 
 
 @dataclass(frozen=True)
 class ProjectBench:
     project: Project
     table: AnyTable
-    made: synthetic.SyntheticSet
     weights: Path | None = None
     _loaded: dict[bool, Parts] = field(default_factory=dict)
+
+    @cached_property
+    def made(self) -> synthetic.SyntheticSet:
+        return current_set(self.project, self.table)
 
     @cached_property
     def split(self) -> Split:
@@ -66,11 +73,20 @@ class ProjectBench:
 
     def segments(self) -> Parts:
         split, parts, rows = self.split, [], of_captures(self.table, "The ablation").rows
-        for number, part in zip((TRAINING, VALIDATION, TEST), self._own_parts(False), strict=True):
+        for number, part in zip(_PARTS, self._own_parts(False), strict=True):
             packets = read_column(self.project, rows, split.sessions[split.parts == number], "packets")
             steps = [part.steps.take(np.arange(0)), *map(segment_steps, packets)]
             parts.append(replace(part, steps=Ragged.join(steps)))
         return Parts(*parts)
+
+    def packets(self, payloads: bool, masked: bool, seed: int) -> tuple[Parts, list[str]]:
+        table = of_captures(self.table, "The packets view")
+        split = split_sessions(table, usable_sessions(table, "packets"), seed)
+        parts = self._parts(split, payloads, "packets")
+        if payloads and not masked:
+            rows = (unmasked_payloads(self.project, table, split.sessions[split.parts == p]) for p in _PARTS)
+            parts = Parts(*(replace(part, payloads=each) for part, each in zip(parts, rows, strict=True)))
+        return parts, [table.classes[label] for label in split.by_time]
 
     def held_out_by(self, unit: str, payloads: bool) -> tuple[Parts, list[str]]:
         ids, table = self.split.sessions, of_captures(self.table, f"Holding out {unit}s")
@@ -90,9 +106,9 @@ class ProjectBench:
             self._loaded[payloads] = self._parts(self.split, payloads)
         return self._loaded[payloads]
 
-    def _parts(self, split: Split, payloads: bool) -> Parts:
-        place = (self.project, self.table, self.made.recipe.view, split)
-        parts = Parts(*(load_examples(*place, part, payloads) for part in (TRAINING, VALIDATION, TEST)))
+    def _parts(self, split: Split, payloads: bool, view: View | None = None) -> Parts:
+        place = (self.project, self.table, view or self.made.recipe.view, split)
+        parts = Parts(*(load_examples(*place, part, payloads) for part in _PARTS))
         if not len(parts.test):
             raise RareflowError("There are too few sessions to hold any out for testing: import more.")
         return parts

@@ -51,6 +51,7 @@ def train(
     false_alerts: float = FALSE_ALERTS,
     view: View | None = None,
     generate: bool = True,
+    harden: bool = False,
     seed: int = 0,
     task: Task | None = None,
 ) -> TrainedDetector:
@@ -58,6 +59,7 @@ def train(
 
     The classes `alert`, by default the rare ones, raise alerts. `false_alerts` is the share of all sessions
     that may raise a wrong one. Unless `generate` is true, no pipeline with generated sessions is tried.
+    `harden` also trains on perturbed copies of the sessions, in the packets view.
     """
     task, path = task or Task(), Path(detector)
     check_seed(seed)
@@ -69,7 +71,9 @@ def train(
         task.report("Loading sessions", 0)
         table = load_table(opened)
         refuse_to_overwrite(table.captures, path)
-        view = view or default_view(table)
+        view = view or ("packets" if harden else default_view(table))
+        if harden and view != "packets":
+            raise RareflowError("Hardening perturbs packets, and so needs the packets view.")
         ids = usable_sessions(table, view)
         ids = ids[capped(table.labels[ids], np.full(len(table.classes), _MOST), np.random.default_rng(seed))]
         examples = load_examples(opened, table, view, split_sessions(table, ids))
@@ -78,7 +82,7 @@ def train(
 
     from rareflow.evaluation.selection import build_detector
 
-    made = build_detector(examples, watched, false_alerts, generate, seed, task.part(0.02, 1))
+    made = build_detector(examples, watched, false_alerts, generate, harden, seed, task.part(0.02, 1))
     made.save(path)
     return TrainedDetector(
         made.pipeline.title,

@@ -7,9 +7,10 @@ from typing import Any, get_args
 from rareflow.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
 from rareflow.evaluation.experiments.report import Findings
 from rareflow.features.sequences import View
-from rareflow.learning.method import Method, Registry, choice, setting, switch
+from rareflow.learning.method import MAX_SEED, Method, Registry, choice, setting, several, switch
 
 NEED_INCEPTION, _OF_IMAGES = ("fid", "methods"), ("fid", "ablation")
+NEED_NO_SET = ("robustness",)
 _SEQUENCES: tuple[View, ...] = ("records", "packets")
 
 
@@ -42,6 +43,17 @@ class AblationSettings(Downstream):
 @dataclass(frozen=True)
 class HoldoutSettings(Downstream):
     by: str = choice("Hold out whole", "server", "client", "folder")
+
+
+@dataclass(frozen=True)
+class RobustnessSettings:
+    classifiers: str = several("Classifiers", "robust,forest,knn", *CLASSIFIERS)
+    harden: str = several("Also train these on perturbed sessions", "robust,forest", *CLASSIFIERS)
+    generate: bool = switch(True, "Top up the rare classes before that")
+    ablations: bool = switch(False, "Add the two ablations of robust")
+    paper: bool = switch(False, "Use the paper's presets")
+    unmasked: bool = switch(False, "Show payloads unmasked, names included")
+    seed: int = setting(0, "Seed, of the split too", 0, MAX_SEED)
 
 
 EXPERIMENTS: Registry[Callable[[Any, Any, Any], Findings]] = Registry(
@@ -77,6 +89,7 @@ EXPERIMENTS: Registry[Callable[[Any, Any, Any], Findings]] = Registry(
             ("sweep", "downstream:sweep", SweepSettings, "Each class's F1 against the number of samples."),
             ("ablation", "ablation:ablation", AblationSettings, "tcdm without TRLS, sharpening or metadata."),
             ("holdout", "downstream:holdout", HoldoutSettings, "Scores on hosts or applications never seen."),
+            ("robustness", "robustness:robustness", RobustnessSettings, "F1 against an attacker's noise."),
             ("agreement", "agreement:agreement", Downstream, "Whether samples agree with their conditions."),
         )
     ),

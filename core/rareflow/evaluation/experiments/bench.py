@@ -30,5 +30,8 @@ class Bench(Protocol):
     def segments(self) -> Parts:
         """The newest set's split, with TCP payload lengths in the place of records."""
 
+    def packets(self, payloads: bool, masked: bool, seed: int) -> tuple[Parts, list[str]]:
+        """A split in the packets view, whatever was generated, and the classes that it cut by time."""
+
     def held_out_by(self, unit: str, payloads: bool) -> tuple[Parts, list[str]]:
         """A split that keeps these units whole, and the classes that have too few of them."""

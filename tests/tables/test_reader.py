@@ -71,6 +71,12 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, spelling):
     assert contents(saved(tmp_path, SPELLINGS[spelling])) == EXPECTED
 
 
+@pytest.mark.parametrize("spelling", ["plain", "windows lines", "old mac lines", "repeated header"])
+def test_a_file_read_in_pieces_loses_no_row(tmp_path, monkeypatch, spelling):
+    monkeypatch.setattr(reader, "_PIECE", 300)
+    assert contents(saved(tmp_path, SPELLINGS[spelling])) == EXPECTED
+
+
 def test_gzip_and_parquet_read_as_the_text_does(tmp_path):
     parquet.write_table(csv.read_csv(saved(tmp_path, PLAIN)), tmp_path / "flows.parquet")
     assert contents(saved(tmp_path, gzip.compress(PLAIN.encode()), "flows.csv.gz")) == EXPECTED

@@ -45,7 +45,9 @@ def build_detector(
     )
     trials = _cross_validate(examples, generator, harden, seed, task.part(0, 0.85))
     predicted = {pipeline: each.argmax(axis=1) for pipeline, each in trials.probabilities.items()}
-    pipeline = surest(trials.labels, predicted, examples.class_counts, _USUAL, _DOUBT)
+    # A table's classes come at their real shares, which rebalancing would throw away.
+    usual = _USUAL if examples.grouping == "captures" else _USUAL._replace(rebalancing=0)
+    pipeline = surest(trials.labels, predicted, examples.class_counts, usual, _DOUBT)
     task.report("Fitting on all sessions", 0.85)
     added = _generate(examples, pipeline.generator, seed, task.part(0.85, 0.95))
     return Detector(
@@ -99,7 +101,8 @@ def _cross_validate(examples: Examples, generator: str | None, harden: bool, see
 
 def _generate(examples: Examples, generator: str | None, seed: int, task: Task) -> Samples | None:
     counts = examples.class_counts
-    amounts = top_up(counts, are_rare(counts), max(MULTIPLES)).clip(max=max(MULTIPLES) * _LARGEST)
+    multiple = 1 if examples.view == "table" else max(MULTIPLES)
+    amounts = top_up(counts, are_rare(counts), multiple).clip(max=multiple * _LARGEST)
     if not generator or not amounts.any():
         return None
     method = GENERATORS[generator]

@@ -21,6 +21,7 @@ _BY_VALUES = {
     r"|([0-9a-f]{1,4}:){7}[0-9a-f]{1,4})$",
     TIME: r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)|\d\d?:\d\d)($|[ T:])",
 }
+_NARROW = (pa.int8(), pa.int16(), pa.int32())
 _PROBED = 1000  # rows
 _MOST_CATEGORIES = 50  # beyond these, text that seldom repeats is an identifier
 
@@ -36,6 +37,8 @@ def plain(column: pa.ChunkedArray) -> pa.Array:
         column, kind = column.cast(kind.value_type), kind.value_type
     if pa.types.is_duration(kind):
         column, kind = column.cast(pa.int64()), pa.int64()
+    if kind in _NARROW and not column.null_count:
+        return column.combine_chunks()
     numeric = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_null)
     if any(test(kind) for test in numeric):
         return _numbers(column.cast(pa.float64(), safe=False).combine_chunks())

@@ -11,6 +11,7 @@ from rareflow.tables.names import NSL_KDD
 _SEPARATORS = "\t;|,"
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 _ZEEK_FIELDS = "#fields\t"
+_ZEEK_NUMBERS = ("time", "interval", "count", "int", "double", "port")
 _PROTOCOLS = ("tcp", "udp", "icmp")
 _FULL = 0.75  # of the columns in use; a title fills fewer
 
@@ -19,15 +20,17 @@ class Header(NamedTuple):
     names: list[str]
     separator: str
     lines_above: int  # of the first row of data
-    numeric: tuple[str, ...] = ()  # the columns that have a number in that row
+    numeric: tuple[str, ...] = ()  # the columns that look like numbers
 
 
 def find_header(lines: list[str]) -> Header:
     """`lines` are the first of the file."""
     for number, line in enumerate(lines, 1):
         if line.startswith(_ZEEK_FIELDS):
-            types = any(each.startswith("#types") for each in lines[number : number + 1])
-            return Header(line.removeprefix(_ZEEK_FIELDS).split("\t"), "\t", number + types)
+            names, below = line.removeprefix(_ZEEK_FIELDS).split("\t"), "".join(lines[number : number + 1])
+            types = below.split("\t")[1:] if below.startswith("#types") else []
+            numeric = tuple(name for name, kind in zip(names, types, strict=False) if kind in _ZEEK_NUMBERS)
+            return Header(names, "\t", number + bool(types), numeric)
     if not any(map(str.strip, lines)):
         raise TableError("is empty")
     if next(filter(str.strip, lines)).startswith("{"):
@@ -41,15 +44,20 @@ def find_header(lines: list[str]) -> Header:
     first = rows[data[0]]
     if above := [number for number in rows if number < data[0]]:
         number = max(above, key=lambda each: len(set(rows[each])))
-        cells = zip(rows[number], map(str.strip, first), strict=True)
-        numeric = tuple(name for name, cell in cells if re.fullmatch(r"-?\d+(\.\d+)?", cell))
-        return Header(rows[number], separator, number + 1, numeric)
+        return Header(rows[number], separator, number + 1, _numeric(rows[number], first))
     width = max(place for place, cell in enumerate(first, 1) if cell.strip())
     if 0 <= len(NSL_KDD) - width <= 2 and any(row[1].strip().lower() in _PROTOCOLS for row in rows.values()):
         start = next((n for n, line in enumerate(lines) if re.match(r'"?\d+"?[\t;|,]', line)), data[0])
-        return Header([*NSL_KDD, *[""] * len(first)][: len(first)], separator, start)
+        names = [*NSL_KDD, *[""] * len(first)][: len(first)]
+        return Header(names, separator, start, _numeric(names, first))
     raise TableError(
         "has no header row, and columns are matched by name: add a row that names each, not with a number"
+    )
+
+
+def _numeric(names: list[str], row: list[str]) -> tuple[str, ...]:
+    return tuple(
+        name for name, cell in zip(names, row, strict=True) if re.fullmatch(r" *-?\d+(\.\d+)?", cell)
     )
 
 

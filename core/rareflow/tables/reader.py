@@ -1,7 +1,9 @@
 """Reading a flow table. Arrow parses; this module decides what each column holds."""
 
+import io
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +20,7 @@ from rareflow.tables.names import key, why_left_out
 
 MAX_BYTES, MAX_COLUMNS = 4 * 10**9, 2000
 _HEAD_BYTES, _HEAD_LINES = 2**20, 200
+_PIECE = 2**24
 _NOTES = b"rareflow"
 _CASELESS = {"proto", "protocol", "protocoltype", "service"}  # elsewhere, as in Zeek's history, case matters
 # Zeek leaves these unset when a connection sent nothing, as in a scan.
@@ -105,19 +108,25 @@ def _read_text(path: Path, head: bytes) -> pa.Table:
     # With names as missing values, a repeated header has no numbers and turns no column into text.
     missing = [*cells.MISSING, *names, f"\ufeff{names[0]}"]
 
-    def read(types: dict[str, pa.DataType]) -> pa.Table:
-        return csv.read_csv(
-            str(path),
-            csv.ReadOptions(column_names=names, skip_rows=above),
-            csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in head, invalid_row_handler=judge),
-            csv.ConvertOptions(column_types=types, null_values=missing, true_values=[], false_values=[]),
-        )
+    def read(numbers: tuple[str, ...]) -> pa.Table:
+        quoted = b'"' in head
+        parsing = csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, invalid_row_handler=judge)
+        types = {name: pa.float64() if name in numbers else pa.binary() for name in names}
+        converting = csv.ConvertOptions(column_types=types, null_values=missing)
+        parts = []
+        for piece in [str(path)] if quoted else _pieces(path):
+            options = csv.ReadOptions(column_names=names, skip_rows=0 if parts else above)
+            columns = csv.read_csv(piece, options, parsing, converting).columns
+            parts.append([cells.plain(each) if each.type == pa.float64() else each for each in columns])
+        # By place, since names may repeat.
+        places = list(map(str, range(len(names))))
+        tables = (pa.table(each, places) for each in parts)
+        return pa.concat_tables(tables, promote_options="permissive").rename_columns(names)
 
-    # Arrow holds on to all of the text while it works out a type, which doubles its time and memory.
-    with suppress(pa.ArrowInvalid):
-        return read(dict.fromkeys(numeric, pa.float64()))
+    with suppress(pa.ArrowInvalid):  # the first row's numbers are nearly always numbers throughout
+        return read(numeric)
     try:
-        return read({})
+        return read(())
     except pa.ArrowInvalid as error:
         if not misfits:
             raise
@@ -127,12 +136,19 @@ def _read_text(path: Path, head: bytes) -> pa.Table:
         ) from error
 
 
+def _pieces(path: Path) -> Iterator[pa.BufferReader]:
+    """Whole lines. Given a file at once, Arrow would hold all of its text beside the numbers."""
+    with pa.input_stream(str(path)) as stream, io.BufferedReader(stream) as file:
+        while piece := file.read(_PIECE):
+            yield pa.BufferReader(piece + file.readline())
+
+
 def _split_labels(table: pa.Table) -> pa.Table:
     """IoT-23 appends its labels to Zeek's last column with spaces, not tabs."""
     names = re.split(" {3,}", table.column_names[-1])
     if names[0] != "tunnel_parents" or len(names) == 1:
         return table
-    parts = pc.split_pattern_regex(table.columns[-1], " {3,}")
+    parts = pc.split_pattern_regex(table.columns[-1], b" {3,}")
     table = table.remove_column(table.num_columns - 1)
     for place, name in enumerate(names):
         table = table.append_column(name, pc.list_element(parts, place))

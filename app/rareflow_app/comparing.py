@@ -32,7 +32,7 @@ class SideBySide(QWidget):
         parts = zip(self._titles, self.scores, self.matrices, strict=True)
         body = splitter({pane(column(*each)): 1 for each in parts})
         guide = text(
-            "Below, confusion matrices by class number: true classes in rows, predictions in columns."
+            "The confusion matrices go by class number: true classes in rows, predictions in columns."
         )
         self.setLayout(column(body, guide, grow=body))
 

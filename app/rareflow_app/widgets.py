@@ -34,6 +34,7 @@ BLUE, ORANGE, GREEN, GREY = *PALETTE[:3], "#999999"
 Index = QModelIndex | QPersistentModelIndex
 Box = TypeVar("Box", bound=QBoxLayout)
 _ROOT = QModelIndex()
+_MANY_COLUMNS = 20
 
 
 def text(content: str = "", role: str = "", wrap: bool = True) -> QLabel:
@@ -185,9 +186,13 @@ class Table(QTableView):
         shade: Callable[[int, int], QColor | None] | None = None,
     ) -> None:
         rows = self._rows
+        # Measuring many columns anew for each filter would stall the window.
+        keeps_widths = len(headers) > _MANY_COLUMNS and headers == rows.headers and rows.count
         rows.beginResetModel()
         rows.headers, rows.count, rows.cells, rows.shade = headers, count, lru_cache(512)(cells), shade
         rows.endResetModel()
+        if keeps_widths:
+            return
         self.resizeColumnsToContents()
         for place in range(len(headers)):
             self.setColumnWidth(place, self.columnWidth(place) + 10)

@@ -140,7 +140,7 @@ def strangeness(steps: Ragged, typical: Array) -> Array:
 
     Rows seldom share their values, so theirs is the distance alone.
     """
-    found = nearest(outlines(steps, OPENING), typical)
+    found = nearest(outlines(steps, OPENING), typical, changes=not are_rows(steps))
     if are_rows(steps):
         return found.distance
     return np.asarray(found.changes + found.distance / (1 + found.distance))

@@ -29,7 +29,7 @@ class Closeness:
         return float(np.mean([key in self._keys for key in sequence_keys(steps)]))
 
     def distances(self, steps: Ragged) -> Array:
-        return nearest(outlines(steps), self._outlines).distance
+        return nearest(outlines(steps), self._outlines, changes=False).distance
 
 
 def class_realism(

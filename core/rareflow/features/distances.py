@@ -25,16 +25,22 @@ def outlines(steps: Ragged, width: int = FIRST_STEPS) -> Array:
 
 
 def nearest(
-    queries: Array, known: Array, barred: Array | None = None, groups: Array | None = None
+    queries: Array,
+    known: Array,
+    barred: Array | None = None,
+    groups: Array | None = None,
+    changes: bool = True,
 ) -> Nearest:
     """Each query's nearest known outline. Its row of `barred` names the `groups` that it may not match.
 
-    Where nothing may match, the distance is infinite.
+    Where nothing may match, the distance is infinite. Leaving `changes` uncounted is quicker.
     """
     count = len(queries)
     if barred is None or groups is None:
         barred, groups = np.zeros((count, 0), np.int64), np.zeros(len(known), np.int64)
-    found = Nearest(np.zeros(count, np.int64), np.full(count, np.inf), np.full(count, queries.shape[1]))
+    found = Nearest(
+        np.zeros(count, np.int64), np.full(count, np.inf), np.full(count, queries.shape[1] * changes)
+    )
     floats = (np.array(each, np.float32, order="C") for each in (queries, known))
     _search(*floats, np.array(barred, np.int64, order="C"), groups.astype(np.int64), *found)  # type: ignore[call-arg]
     return found

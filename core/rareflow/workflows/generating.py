@@ -91,7 +91,7 @@ class Order:
         for steps, labels in batches:
             # A table's other classes have too many distinct rows to search.
             among = candidates(int(labels[0]) if self.training.columns else None)
-            found = nearest(outlines(steps), known[among])
+            found = nearest(outlines(steps), known[among], changes=False)
             yield synthetic.StoredSamples(steps, labels, ids[among[found.which]], found.distance)
 
 

@@ -79,10 +79,12 @@ def perturb(
                 block = nanosecond_frame(
                     interfaces[number], time, frame, len(frame) if content else wire_size
                 )
-                keys.extend((key := max(steady[number] + time - old_time, least), number))
+                keys.extend(
+                    (key := min(max(int(steady[number]) + time - old_time, least), 2**63 - 1), number)
+                )
                 sizes.append(blocks.write(block))
                 copied[number] = True
-                return int(key)
+                return key
 
             for batch in reading.batches:
                 packets = Ragged(batch.packets, batch.sessions["packets"])

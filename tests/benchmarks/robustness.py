@@ -8,15 +8,14 @@ import rareflow
 from tests.benchmarks.corpus import argument_parser, print_table
 
 ENTRANTS = {"classifiers": "robust,forest,knn,cnn,maldist", "harden": "robust,forest", "ablations": True}
+PUBLISHED = {"classifiers": "robust,cnn,maldist", "harden": "", "paper": True, "unmasked": True}
 
 
 def main():
     parser = argument_parser(__doc__)
-    parser.add_argument("--unmasked", action="store_true", help="only the rivals that read bytes, unmasked")
+    parser.add_argument("--published", action="store_true", help="robust's paper preset, and unmasked rivals")
     arguments = parser.parse_args()
-    settings = (
-        {"classifiers": "cnn,maldist", "harden": "", "unmasked": True} if arguments.unmasked else ENTRANTS
-    )
+    settings = PUBLISHED if arguments.published else ENTRANTS
     for corpus in arguments.corpora:
         with tempfile.TemporaryDirectory() as project:
             rareflow.import_captures(project, corpus)

@@ -82,7 +82,7 @@ def test_a_label_is_never_a_formula(project):
     rareflow.apply_labels(project, rareflow.rename_label(project, "rare", "=1+1"))
     rareflow.generate(project, settings=QUICK)
     rareflow.export(project, project / "out.csv")
-    assert (project / "out.csv").read_text().splitlines()[1].startswith("'=1+1,")
+    assert list(csv.reader((project / "out.csv").read_text().splitlines()))[1][0] == "'=1+1"
 
 
 @pytest.mark.parametrize(("name", "cause"), [("out.xls", "end the name in"), ("no/out.csv", "No such file")])

@@ -113,7 +113,7 @@ def _read_text(path: Path, head: bytes) -> pa.Table:
         parsing = csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, invalid_row_handler=judge)
         types = {name: pa.float64() if name in numbers else pa.binary() for name in names}
         converting = csv.ConvertOptions(column_types=types, null_values=missing)
-        parts = []
+        parts: list[list[pa.Array]] = []
         for piece in [str(path)] if quoted else _pieces(path):
             options = csv.ReadOptions(column_names=names, skip_rows=0 if parts else above)
             columns = csv.read_csv(piece, options, parsing, converting).columns

@@ -7,14 +7,17 @@ import pytest
 from hypothesis import settings
 
 import rareflow
+from rareflow.workflows.isolated import collect_rarely
 from tests.building import downloads, uploads, write_class
 from tests.flows import TINY_TABDDPM, mixed, write
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+collect_rarely()
 
 QUICK = {"training_steps": 30, "batch_steps": 256, "width": 16, "depth": 1, "sampling_steps": 3}
+QUICK_GPT = {"training_steps": 20, "batch_steps": 256, "width": 16, "depth": 1}
 TINY = {"training_steps": 2, "batch_size": 2, "width": 8}  # for any generator of images
 TINY_DIFFUSION = TINY | {"patch": 16, "sampling_steps": 2}
 

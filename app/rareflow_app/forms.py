@@ -7,8 +7,10 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QDoubleSpinBox,
+    QFileDialog,
     QFormLayout,
     QGridLayout,
+    QLineEdit,
     QSpinBox,
     QWidget,
 )
@@ -29,7 +31,7 @@ class SettingsForm(QWidget):
         for each in method.settings:
             if each.name in self.fields:
                 form.addRow(each.help, self.fields[each.name])
-        if any(each.several for each in method.settings):
+        if any(each.several or each.project for each in method.settings):
             form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
         self.reset(None)
 
@@ -80,7 +82,28 @@ class _Several(QWidget):
             box.setChecked(name in listed(value))
 
 
+class _Project(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.path = QLineEdit(placeholderText="None", clearButtonEnabled=True)
+        self.path.setAccessibleName("The other project's folder")
+        layout = row(self.path, button("Pick…", self._pick))
+        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(layout)
+
+    def value(self) -> str:
+        return self.path.text().strip()
+
+    def setValue(self, value: str) -> None:
+        self.path.setText(value or self.value())  # a preset leaves it alone
+
+    def _pick(self) -> None:
+        self.setValue(QFileDialog.getExistingDirectory(self, "Pick the other project", self.value()))
+
+
 def _field(setting: Setting) -> Any:
+    if setting.project:
+        return _Project()
     if setting.several:
         return _Several(setting.choices)
     if setting.choices:

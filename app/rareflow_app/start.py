@@ -35,6 +35,7 @@ class StartPage(QWidget):
         choices = (
             button("Import a folder…", commands.choose_folder, "primary"),
             button("Import files…", commands.choose_files),
+            button("New project…", commands.new_project),
             button("Open a project…", commands.choose_project),
             self.demo,
         )
@@ -51,7 +52,7 @@ class StartPage(QWidget):
         for line in lines:
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
         content = pane(column(*lines, row(None, *choices, None), text(), self._recent_heading, self.recent))
-        content.setFixedWidth(680)
+        content.setFixedWidth(760)
         self.setLayout(column(None, row(None, content, None), None))
 
     def refresh(self) -> None:

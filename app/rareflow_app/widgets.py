@@ -3,11 +3,18 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
-import pyqtgraph as pg
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QByteArray,
+    QModelIndex,
+    QPersistentModelIndex,
+    QSettings,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFileDialog,
@@ -16,22 +23,18 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QPushButton,
+    QScrollArea,
     QSplitter,
     QTableView,
     QVBoxLayout,
     QWidget,
 )
 
-PALETTE = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#cc79a7",
-    "#56b4e9",
-    "#d55e00",
-)  # Okabe and Ito's: colour-blind-safe
-BLUE, ORANGE, GREEN, GREY = *PALETTE[:3], "#999999"
+from rareflow.evaluation.style import PALETTE, cell_text
+
+BLUE, ORANGE = PALETTE[:2]
 Index = QModelIndex | QPersistentModelIndex
+Widget = TypeVar("Widget", bound=QWidget)
 Box = TypeVar("Box", bound=QBoxLayout)
 _ROOT = QModelIndex()
 _MANY_COLUMNS = 20
@@ -80,18 +83,25 @@ def pane(layout: QLayout) -> QWidget:
     return widget
 
 
-def splitter(shares: dict[QWidget, int], vertical: bool = False) -> QSplitter:
-    made = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
+def splitter(name: str, shares: dict[QWidget, int], vertical: bool = False) -> QSplitter:
+    """It is remembered under its name."""
+    made, key = (
+        QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal),
+        f"layout/{name}",
+    )
     for widget in shares:
         made.addWidget(widget)
     made.setSizes([1000 * share for share in shares.values()])
     made.setChildrenCollapsible(False)
+    if isinstance(saved := QSettings().value(key), QByteArray):
+        made.restoreState(saved)
+    made.splitterMoved.connect(lambda: QSettings().setValue(key, made.saveState()))
     return made
 
 
-def empty_page(message: QLabel, action: QPushButton) -> QWidget:
+def empty_page(message: QLabel, *actions: QPushButton) -> QWidget:
     message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    return pane(column(None, message, row(None, action, None), None))
+    return pane(column(None, message, row(None, *actions, None), None))
 
 
 def ask_where(parent: QWidget, title: str, stem: str, suffixes: list[str]) -> Path | None:
@@ -106,14 +116,41 @@ def ask_where(parent: QWidget, title: str, stem: str, suffixes: list[str]) -> Pa
     return Path(chosen[0]) if chosen else None
 
 
-def plot(bottom: str = "", left: str = "") -> Any:
-    widget = pg.PlotWidget(enableMenu=False)
-    widget.hideButtons()
-    for side, title in (("bottom", bottom), ("left", left)):
-        widget.getAxis(side).enableAutoSIPrefix(False)
-        if title:
-            widget.setLabel(side, title)
+def scrolling(content: QWidget | None = None) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    if content:
+        area.setWidget(content)
+    return area
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """For screen readers, where no label says what it is."""
+    widget.setAccessibleName(name)
     return widget
+
+
+class Deferred(QWidget, Generic[Widget]):
+    """A panel that is built only when it is shown or asked for."""
+
+    built = Signal()
+
+    def __init__(self, build: Callable[[], Widget]) -> None:
+        super().__init__()
+        self._build, self._layout = build, column()
+        self._panel: Widget | None = None
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(self._layout)
+
+    def panel(self) -> Widget:
+        if self._panel is None:
+            self._panel = self._build()
+            self._layout.addWidget(self._panel)
+            self.built.emit()
+        return self._panel
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.panel()
 
 
 class Card(QFrame):
@@ -126,7 +163,7 @@ class Card(QFrame):
 class _Rows(QAbstractTableModel):
     headers: Sequence[str] = ()
     count = 0
-    cells: Callable[[int], Sequence[object]]
+    cells: Any = lru_cache(tuple)  # of a row
     shade: Callable[[int, int], QColor | None] | None = None
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -150,9 +187,7 @@ class _Rows(QAbstractTableModel):
                 Qt.AlignmentFlag.AlignRight if isinstance(value, int | float) else Qt.AlignmentFlag.AlignLeft
             )
             return side | Qt.AlignmentFlag.AlignVCenter
-        if isinstance(value, int | float):
-            return f"{value:,.3f}" if isinstance(value, float) else f"{value:,}"
-        return "" if value is None else str(value)
+        return cell_text(value)
 
 
 class Table(QTableView):
@@ -174,7 +209,6 @@ class Table(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setResizeContentsPrecision(40)
         if on_select:
             self.selectionModel().currentRowChanged.connect(lambda at: at.isValid() and on_select(at.row()))
 
@@ -193,9 +227,15 @@ class Table(QTableView):
         rows.endResetModel()
         if keeps_widths:
             return
+        self.horizontalHeader().setResizeContentsPrecision(5 if len(headers) > _MANY_COLUMNS else 40)
         self.resizeColumnsToContents()
         for place in range(len(headers)):
-            self.setColumnWidth(place, self.columnWidth(place) + 10)
+            self.setColumnWidth(place, self.columnWidth(place) + 4)
+
+    def refresh(self) -> None:
+        """Build the cells anew, and keep the selection."""
+        self._rows.cells.cache_clear()
+        self.viewport().update()
 
     def fit_height(self, scrolls: bool = False) -> None:
         """Take just the room that the rows need, and a scroll bar if it may need one."""
@@ -207,31 +247,9 @@ class Table(QTableView):
     def show_rows(self, headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         self.show_lazily(headers, len(rows), rows.__getitem__)
 
+    def show_table(self, lines: Sequence[Sequence[object]]) -> None:
+        """The first line is the header."""
+        self.show_rows(list(map(str, lines[0])), lines[1:])
+
     def selected_rows(self) -> list[range]:
         return [range(span.top(), span.bottom() + 1) for span in self.selectionModel().selection().toList()]
-
-
-class BarChart(pg.PlotWidget):  # type: ignore[misc]
-    """Horizontal bars with their names on the left and their values on the right."""
-
-    def __init__(self) -> None:
-        super().__init__(enableMenu=False)
-        self.hideButtons()
-        self.hideAxis("bottom")
-        self.setMouseEnabled(False, False)
-        self.invertY()
-        self.getAxis("left").setStyle(tickLength=0)
-
-    def show_bars(self, bars: Sequence[tuple[str, float, str, str]]) -> None:
-        """Each bar is a name, a value, a caption and a colour."""
-        self.clear()
-        names = [self.fontMetrics().elidedText(bar[0], Qt.TextElideMode.ElideRight, 170) for bar in bars]
-        self.getAxis("left").setTicks([list(enumerate(names))])
-        self.getAxis("left").setWidth(max(map(self.fontMetrics().horizontalAdvance, names), default=0) + 12)
-        for place, (_, value, caption, colour) in enumerate(bars):
-            self.addItem(pg.BarGraphItem(x0=0, y=place, height=0.65, width=value, brush=colour, pen=None))
-            label = pg.TextItem(caption, self.palette().text().color(), anchor=(0, 0.5))
-            label.setPos(value, place)
-            self.addItem(label)
-        longest = max((bar[1] for bar in bars), default=0) or 1
-        self.setRange(xRange=(0, longest * 1.4), yRange=(-0.6, max(len(bars), 4) - 0.4), padding=0)

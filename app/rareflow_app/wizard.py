@@ -1,4 +1,4 @@
-"""The generation wizard: which classes, then which method, and for a slow one what it will take."""
+"""The generation wizard: which classes, then which method, and what it will take."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,11 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
+    QDoubleSpinBox,
     QFormLayout,
-    QFrame,
     QHeaderView,
     QRadioButton,
-    QScrollArea,
     QSizePolicy,
     QSpinBox,
     QStackedWidget,
@@ -23,38 +22,58 @@ from PySide6.QtWidgets import (
     QWizardPage,
 )
 
+from rareflow.errors import RareflowError
 from rareflow.generators import GENERATORS, IMAGES, default_generator
-from rareflow.learning.method import MAX_SEED, PRESET
-from rareflow.workflows.estimating import Estimate, estimate
-from rareflow.workflows.generating import MAX_PER_CLASS, GenerationPlan
-from rareflow.workflows.isolated import run_isolated
+from rareflow.learning.method import MAX_SEED, PRESET, Value
+from rareflow.workflows.estimating import Estimate, estimate, shortened
+from rareflow.workflows.ordering import MAX_PER_CLASS, GenerationPlan
 from rareflow_app.forms import SettingsForm
-from rareflow_app.widgets import column, row, text
+from rareflow_app.preferences import apart, device_box
+from rareflow_app.widgets import column, row, scrolling, text
 from rareflow_app.workers import Worker
 
 _SOURCES = {"records": "TLS records", "packets": "packets, since a class has no TLS", "table": "rows"}
 
 
-class GenerationWizard(QWizard):
-    def __init__(self, parent: QWidget, folder: Path, plan: GenerationPlan) -> None:
+class _Wizard(QWizard):
+    def __init__(self, parent: QWidget, plan: GenerationPlan, title: str) -> None:
         super().__init__(parent)
-        self.classes, self.method = _ClassesPage(plan), _MethodPage(plan)
+        self.classes = _ClassesPage(plan)
         self.addPage(self.classes)
-        self.addPage(self.method)
-        self.cost = _CostPage(folder, self.choices)
-        self.addPage(self.cost)
-        self.finished.connect(self.cost.cleanupPage)
-        self.setWindowTitle("Generate sessions")
+        self.setWindowTitle(title)
         self.setWizardStyle(QWizard.WizardStyle.ClassicStyle)
+        self.setOption(QWizard.WizardOption.NoBackButtonOnStartPage)
         self.setButtonText(QWizard.WizardButton.FinishButton, "Generate")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(700, 600)
+
+
+class SamplingWizard(_Wizard):
+    def __init__(self, parent: QWidget, plan: GenerationPlan) -> None:
+        super().__init__(parent, plan, "Sample more")
+        self.classes.explanation.setText(
+            "The saved generator draws a new set, without training again. That set is then the one that is "
+            "evaluated and exported."
+        )
+
+
+class GenerationWizard(_Wizard):
+    def __init__(self, parent: QWidget, folder: Path, plan: GenerationPlan) -> None:
+        super().__init__(parent, plan, "Generate sessions")
+        self.method, self.cost = _MethodPage(plan), _CostPage(folder, self._asked)
+        self.addPage(self.method)
+        self.addPage(self.cost)
+        self.finished.connect(self.cost.stop)
 
     @property
     def evaluates(self) -> bool:
         return self.method.evaluate.isChecked()
 
     def choices(self) -> dict[str, Any]:
+        asked = self._asked()
+        return asked | {"settings": asked["settings"] | self.cost.shortening}
+
+    def _asked(self) -> dict[str, Any]:
         return {**self.classes.choices(), **self.method.choices()}
 
 
@@ -76,12 +95,12 @@ class _ClassesPage(QWizardPage):
         self.amount.setAccessibleName("Sessions per class")
         ticked = "The rare classes are ticked: they have" if rare else "Tick classes yourself: none has"
         source = _SOURCES[plan.view]
-        explanation = text(
+        self.explanation = text(
             f"{ticked} under half the training sessions of the largest. The generator learns from their "
             f"{source}. Validation and test sessions are set aside first. For training, a class of "
             "very few sessions may get up to three times the largest, if validation favours that."
         )
-        self.setLayout(column(explanation, self.tree, row(self.top_up, self.fixed, self.amount, None)))
+        self.setLayout(column(self.explanation, self.tree, row(self.top_up, self.fixed, self.amount, None)))
         self._update()
         for signal in (self.tree.itemChanged, self.top_up.toggled, self.amount.valueChanged):
             signal.connect(self._update)
@@ -127,10 +146,8 @@ class _MethodPage(QWizardPage):
                 self.choice.addItem(method.name)
                 self.forms.addWidget(SettingsForm(method))
         self.choice.setCurrentText(default_generator(plan.view))
-        scroll = QScrollArea(widgetResizable=True)
+        scroll = scrolling(self.forms)
         scroll.hide()
-        scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setWidget(self.forms)
         self._rows = QFormLayout()
         for title, field in (
             ("Method", self.choice),
@@ -165,9 +182,6 @@ class _MethodPage(QWizardPage):
             "settings": self._form.values(),
         }
 
-    def nextId(self) -> int:
-        return super().nextId() if self._makes_images else -1
-
     def _update(self) -> None:
         method = GENERATORS[self.choice.currentText()]
         presets = [each for each in method.settings if each.name == PRESET]
@@ -182,7 +196,7 @@ class _MethodPage(QWizardPage):
         self.preset.addItems([str(name) for each in presets for name in each.choices])
         self._rows.setRowVisible(self.preset, bool(presets))
         self._rows.setRowVisible(self.purpose, not self._makes_images)
-        self.setFinalPage(not self._makes_images)
+        self.setFinalPage(not self._makes_images)  # those can take days, so their estimate must be seen
 
 
 class _CostPage(QWizardPage):
@@ -190,23 +204,51 @@ class _CostPage(QWizardPage):
         super().__init__()
         self.setTitle("What will it take?")
         self._folder, self._choices, self._worker = folder, choices, Worker(self)
-        self.figures, self._known = text(), False
-        advice = text("You can stop at any time. Generating again with the same choices goes on from there.")
-        self.setLayout(column(self.figures, advice, None))
+        self._estimate: Estimate | None = None
+        self.shortening: dict[str, Value] = {}
+        self.figures, self.outcome, self._fits = text(), text(), False
+        self.device = device_box()
+        self.budget = QDoubleSpinBox(decimals=1, maximum=100_000, suffix=" minutes")
+        self.budget.setSpecialValueText("No limit")
+        rows = QFormLayout()
+        rows.addRow("Device", self.device)
+        rows.addRow("Time budget", self.budget)
+        advice = text(
+            "You can stop at any time, or close the window. The Generated tab then offers to resume."
+        )
+        self.setLayout(column(rows, self.figures, self.outcome, advice, None))
         self._worker.failed.connect(self.figures.setText)
+        self.device.currentIndexChanged.connect(self.initializePage)
+        self.budget.valueChanged.connect(self._fit)
 
     def initializePage(self) -> None:
-        folder, options, self._known = self._folder, self._choices(), False
+        self._estimate = None
         self.figures.setText("Timing a few steps…")
-        self._worker.run(lambda task: run_isolated(estimate, folder, task=task, **options), self._show)
+        self._worker.run(apart(estimate, self._folder, **self._choices()), self._show)
+        self._fit()
 
     def cleanupPage(self) -> None:
+        self.stop()
+        self.shortening = {}
+
+    def stop(self) -> None:
         self._worker.shut_down()
 
     def isComplete(self) -> bool:
-        return self._known
+        return self._fits
 
     def _show(self, result: dict[str, Any]) -> None:
-        self.figures.setText("\n".join(Estimate(**result).lines()))
-        self._known = True
+        self._estimate = Estimate(**result)
+        self.figures.setText("\n".join(self._estimate.lines()))
+        self._fit()
+
+    def _fit(self) -> None:
+        self.shortening, self._fits, outcome = {}, bool(self._estimate), ""
+        try:
+            if self._estimate and self.budget.value():
+                self.shortening = self._estimate.within(self.budget.value())
+                outcome = shortened(self.shortening) or "That fits the budget."
+        except RareflowError as error:
+            self._fits, outcome = False, str(error)
+        self.outcome.setText(outcome)
         self.completeChanged.emit()

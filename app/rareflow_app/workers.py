@@ -25,8 +25,10 @@ class _Thread(QThread):
         except RareflowError as error:
             self.error = str(error)
         except Exception as error:
-            traceback.print_exc()
-            self.error = f"Something unexpected went wrong: {type(error).__name__}: {error}"
+            self.error = (
+                f"Something unexpected went wrong ({type(error).__name__}). Try again, "
+                f"and if it recurs, report it with the details.\n{traceback.format_exc()}"
+            )
 
 
 class Worker(QObject):
@@ -34,8 +36,10 @@ class Worker(QObject):
 
     progressed = Signal(str, float)
     noticed = Signal(str)
+    shown = Signal(str, object)
     failed = Signal(str)
     busy_changed = Signal(bool)
+    ended = Signal()  # after the result or the failure, and also after a cancel
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -49,7 +53,7 @@ class Worker(QObject):
     def run(self, work: Work, deliver: Callable[[Any], object]) -> None:
         """Call `work` in a thread, then `deliver` here with what it returned."""
         self.cancel()
-        self._waiting = _Thread(work, deliver, Task(self.progressed.emit, self.noticed.emit))
+        self._waiting = _Thread(work, deliver, Task(self.progressed.emit, self.noticed.emit, self.shown.emit))
         if not self._running:
             self._start_next()
 
@@ -76,9 +80,9 @@ class Worker(QObject):
         assert done
         done.wait()
         self._start_next()
-        if done.task.cancelled:
-            return
-        if done.error is None:
-            done.deliver(done.result)
-        else:
-            self.failed.emit(done.error)
+        if not done.task.cancelled:
+            if done.error is None:
+                done.deliver(done.result)
+            else:
+                self.failed.emit(done.error)
+        self.ended.emit()

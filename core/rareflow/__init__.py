@@ -7,11 +7,12 @@ from rareflow.workflows.browsing import overview, session_detail, sessions
 from rareflow.workflows.columns import choose_columns
 from rareflow.workflows.demo import import_demo
 from rareflow.workflows.detecting import detect, detect_to_file
+from rareflow.workflows.dissecting import save_session, wireshark_filter
 from rareflow.workflows.estimating import estimate
 from rareflow.workflows.evaluating import evaluate
 from rareflow.workflows.experimenting import experiment
 from rareflow.workflows.exporting import export
-from rareflow.workflows.generating import generate, plan_generation
+from rareflow.workflows.generating import generate, sample
 from rareflow.workflows.importing import import_captures
 from rareflow.workflows.labelling import (
     IGNORE,
@@ -25,7 +26,11 @@ from rareflow.workflows.labelling import (
     rename_label,
     undo_labels,
 )
+from rareflow.workflows.likening import similar_sessions
+from rareflow.workflows.ordering import plan_generation
 from rareflow.workflows.perturbing import perturb
+from rareflow.workflows.ranking import rank
+from rareflow.workflows.reporting import report
 from rareflow.workflows.table_importing import import_files, import_tables
 from rareflow.workflows.training import train
 
@@ -59,11 +64,17 @@ __all__ = [
     "payload_image",
     "perturb",
     "plan_generation",
+    "rank",
     "rename_label",
+    "report",
+    "sample",
+    "save_session",
     "session_detail",
     "sessions",
     "sharpen_gasf",
     "sharpen_payload",
+    "similar_sessions",
     "train",
     "undo_labels",
+    "wireshark_filter",
 ]

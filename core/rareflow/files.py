@@ -1,5 +1,6 @@
 """Writing files safely."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,3 +35,12 @@ def spreadsheet_text(text: str) -> str:
 
 def pack_arrays(arrays: dict[str, NDArray[Any]], metadata: dict[str, str] | None = None) -> bytes:
     return safetensors.save({name: np.ascontiguousarray(array) for name, array in arrays.items()}, metadata)
+
+
+def json_array(value: Any) -> NDArray[np.uint8]:
+    """For what must travel among arrays."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def from_json_array(array: NDArray[np.uint8]) -> Any:
+    return json.loads(array.tobytes())

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import QSettings
 
+from rareflow_app.widgets import Deferred
 from rareflow_app.window import MainWindow, set_up
 from rareflow_app.workers import Worker
 
@@ -18,6 +19,8 @@ def new_window(qapp, qtbot, tmp_path, monkeypatch):
         window = MainWindow()
         qtbot.addWidget(window, before_close_func=_assert_idle)
         window.show()
+        for each in window.findChildren(Deferred):  # or else their timers would race the test
+            each.panel()
         return window
 
     return make
@@ -40,3 +43,17 @@ def settle(qtbot):
         qtbot.waitUntil(lambda: not any(w.busy for w in window.findChildren(Worker)), timeout=240_000)
 
     return wait
+
+
+@pytest.fixture
+def opened(qtbot, window, settle):
+    """Opens a project in the window, which then takes keys."""
+
+    def open_in_window(project):
+        window.commands.open(project)
+        settle(window)
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        return window
+
+    return open_in_window

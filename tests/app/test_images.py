@@ -37,11 +37,14 @@ def test_tcdm_from_its_estimate_to_its_own_images(qtbot, window, settle, project
     assert "Memory: about" in wizard.cost.figures.text()
     qtbot.mouseClick(wizard.button(FINISH), LEFT)
     settle(window)
-    assert "valid without repair" in window.samples.summary.text()
-    window.samples.table.selectRow(3)
+    assert "valid without repair" in window.generated.samples.summary.text()
+    samples = window.generated.samples
+    samples.table.selectRow(3)
     settle(window)
     stored = np.fromfile(project / "models" / "set-1.images", np.float32).reshape(-1, 2, 256, 256)
-    assert np.array_equal([window.samples.gasf.image.image, window.samples.payload.image.image], stored[3])
+    assert np.array_equal(
+        [samples.synthetic.gasf.image.image, samples.synthetic.payload.image.image], stored[3]
+    )
 
 
 def test_the_wizard_can_be_closed_during_its_trial(qtbot, window, settle, project):
@@ -56,15 +59,15 @@ def test_experiments_and_another_classifier_from_the_dashboard(qtbot, window, se
     window.commands.open(painted)
     settle(window)
     dashboard, panel = window.dashboard, window.dashboard.experiments
-    window.tabs.setCurrentWidget(dashboard)
+    window.show_tab(dashboard)
     assert dashboard.tabs.currentWidget() is panel
-    panel.names.setCurrentRow(3)
+    panel.names.setCurrentText("sweep")
     panel.forms["sweep"].fields["per_class"].setValue(2)
     qtbot.mouseClick(panel.run, LEFT)
     settle(window)
     assert column(panel.page.widget().findChild(Table), 0) == ["0", "1", "2"]
 
-    panel.names.setCurrentRow(1)
+    panel.names.setCurrentText("fid")
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(painted / "project.sqlite"), ""))
     qtbot.mouseClick(panel.pick_weights, LEFT)
     with qtbot.waitSignal(window.state.jobs.failed, timeout=120_000) as failure:

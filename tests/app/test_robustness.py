@@ -11,10 +11,10 @@ from tests.building import read
 def test_the_robustness_page_needs_no_synthetic_set(qtbot, window, settle, project):
     window.commands.open(project)
     settle(window)
-    window.tabs.setCurrentWidget(window.dashboard)
+    window.show_tab(window.dashboard)
     panel = window.dashboard.experiments
     assert not panel.run.isEnabled()
-    panel.names.setCurrentRow(list(panel.forms).index("robustness"))
+    panel.names.setCurrentText("robustness")
     fields = panel.forms["robustness"].fields
     fields["classifiers"].boxes["robust"].click()
     fields["harden"].setValue("")

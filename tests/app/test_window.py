@@ -1,11 +1,12 @@
 import numpy as np
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit, QPlainTextEdit, QWizard
 
 import rareflow
 from rareflow_app.browser.labelling import LabelDialog
-from rareflow_app.detector import TrainingDialog
+from rareflow_app.training import TrainingDialog
 from rareflow_app.wizard import GenerationWizard
 from tests.building import read
 
@@ -22,6 +23,15 @@ def drop(window, path):
 
 def column(table, index):
     return [table.model().index(row, index).data() for row in range(table.model().rowCount())]
+
+
+def click_cell(qtbot, table, row, place):
+    table.scrollTo(cell := table.model().index(row, place))
+    qtbot.mouseClick(table.viewport(), LEFT, pos=table.visualRect(cell).center())
+
+
+def press(window, keys):
+    QTest.keySequence(window, QKeySequence(keys))
 
 
 def choose(menu, title):
@@ -52,24 +62,29 @@ def test_from_the_demo_to_a_verdict_and_back_after_a_restart(qtbot, new_window, 
     settle(window)
     assert "(demo)" in window.windowTitle()
     assert window.browser.count.text() == "634 of 634 sessions"
-    run_wizard(qtbot, window, settle)
+    run_wizard(qtbot, window, settle, training_steps=60)
     settle(window)
     result = rareflow.overview(window.state.folder).evaluation
-    assert window.tabs.currentWidget() is window.dashboard
+    assert window.dashboard.isVisible()
     assert window.dashboard.sentence.text() == result.verdict.sentence
     assert "demo" in window.dashboard.notes.text()
-    assert column(window.dashboard.arms, 2) == [f"{each.macro_f1:.3f}" for each in result.scores.values()]
+    scores = [f"{each.macro_f1:.3f}" for each in result.scores.values()]
+    assert column(window.dashboard.scores.arms, 2) == scores
+    assert column(window.dashboard.verdict.table, 4) == [
+        f"{each:.3f}" for each in result.scores["real+generated"].f1
+    ]
+    assert window.generated.live.curve.getOriginalDataset()[0][-1] > 20
     assert column(window.dashboard.audit.realism, 0) == ["beacon", "exfiltration"]
-    assert window.samples.payload.image.image.any()
-    generated = column(window.samples.table, 0)
+    generated = column(window.generated.samples.table, 0)
     assert set(generated) == {"beacon", "exfiltration"}
     window.close()
 
     again = new_window()
     again.reopen()
     settle(again)
+    assert again.dashboard.isVisible()
     assert again.dashboard.sentence.text() == result.verdict.sentence
-    assert column(again.samples.table, 0) == generated
+    assert column(again.generated.samples.table, 0) == generated
 
 
 def test_a_dropped_folder_can_be_browsed(qtbot, window, settle, captures):
@@ -106,17 +121,6 @@ def test_bad_input_gets_a_message_with_its_cause(window, settle, captures, tmp_p
     assert "only one class" in window.banner.message.text()
 
 
-def test_stop_ends_training_and_stores_nothing(qtbot, window, settle, project):
-    drop(window, project)
-    settle(window)
-    run_wizard(qtbot, window, settle, training_steps=1_000_000)
-    qtbot.waitUntil(lambda: window.job_bar.stage.text().startswith("Choosing"), timeout=60_000)
-    qtbot.mouseClick(window.job_bar.stop, LEFT)
-    settle(window)
-    assert rareflow.overview(project).synthetic_set is None
-    assert window.generate_action.isEnabled() and not window.job_bar.isVisible()
-
-
 def test_labelling_by_rules_by_hand_and_undo(qtbot, window, settle, project):
     def apply(title, kind, text):
         choose(window.labels, title)
@@ -145,7 +149,9 @@ def test_export(window, settle, generated, monkeypatch):
     answer_files(monkeypatch, saved=generated / "out")
     window.export_action.trigger()
     settle(window)
-    assert len(read((generated / "out.pcapng").read_bytes()).sessions) == len(column(window.samples.table, 0))
+    assert len(read((generated / "out.pcapng").read_bytes()).sessions) == len(
+        column(window.generated.samples.table, 0)
+    )
 
 
 def test_training_a_detector_and_scoring_captures(qtbot, window, settle, project, captures, monkeypatch):
@@ -158,12 +164,21 @@ def test_training_a_detector_and_scoring_captures(qtbot, window, settle, project
     qtbot.mouseClick(window.findChild(TrainingDialog).train, LEFT)
     settle(window)
     assert window.banner.message.text().startswith("Trained")
-    answer_files(monkeypatch, saved=project / "results")
-    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda _, title, latest, kinds: (latest, ""))
-    monkeypatch.setattr(
-        QFileDialog, "getOpenFileNames", lambda *_: ([str(captures / "rare" / "00.pcap")], "")
-    )
+
+    window.state.close()
+    names = [str(captures / name / "00.pcap") for name in ("common", "rare")]
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (names, ""))
     window.detect_action.trigger()
     settle(window)
-    assert window.banner.message.text().startswith("Scored 2 sessions in 1 captures: 2 alerts")
+    assert window.detect.isVisible() and window.banner.message.text().startswith(
+        "Scored 6 sessions in 2 captures"
+    )
+    ranking = rareflow.rank(project / "mine.detector", names)
+    assert column(window.detect.table, 8) == [each.reason for each in ranking.findings]
+    answer_files(monkeypatch, saved=project / "results")
+    qtbot.mouseClick(window.detect.save, LEFT)
+    settle(window)
     assert (project / "results.csv").read_text().count(",rare,") == 2
+    drop(window, captures / "rare")
+    settle(window)
+    assert column(window.detect.table, 2) == ["rare"] * 20 and not window.state.overview

@@ -20,6 +20,7 @@ from rareflow.features.images import KINDS, gasf, sharpen_gasf
 from rareflow.features.packets import carrying_packets
 from rareflow.features.payloads import forged_payloads
 from rareflow.features.rows import as_steps
+from rareflow.features.vectors import VectorReader
 from rareflow.generators import GENERATORS, IMAGES
 from rareflow.learning.devices import best_device, device_name, mixed_precision, pieces, seeded
 from rareflow.learning.images import BuiltImages
@@ -146,18 +147,21 @@ def other_methods(real, budget):
         chunk = seconds_each(partial(generator.paint, np.arange(64), "gasf", 0, 0, TASK), budget)
         print(f"{name}, compact: trains on {settings.batch_size / step:,.0f} images/s", end=", ")
         print(f"samples {64 / chunk / len(KINDS):,.1f} sessions/s")
-    entry, started = GENERATORS["session-diffusion"], now()
-    generator = entry.load().fit(real, real.take(np.arange(0)), entry.configure({}), 0, TASK)
-    print(f"session-diffusion: trains in {now() - started:.1f} s", end=", ")
-    each = seconds_each(partial(generator.samples, np.array([256, 256]), 1, 0, TASK), budget)
-    print(f"samples {512 / each:,.0f} sessions/s")
-    classifier = CLASSIFIERS["tfgnn"].load()(2, CLASSIFIERS["tfgnn"].configure({}), 0)
-    classifier.prepare(real)
-    inputs, started = classifier.inputs(real), now()
-    classifier.fit(inputs, real.labels)
-    print(f"tfgnn: trains in {now() - started:.1f} s", end=", ")
-    each = seconds_each(partial(classifier.probabilities, inputs), budget)
-    print(f"scores {len(real) / each:,.0f} sessions/s")
+    for name in ("session-diffusion", "transformer"):
+        entry, started = GENERATORS[name], now()
+        generator = entry.load().fit(real, real.take(np.arange(0)), entry.configure({}), 0, TASK)
+        print(f"{name}: trains in {now() - started:.1f} s", end=", ")
+        each = seconds_each(partial(generator.samples, np.array([256, 256]), 1, 0, TASK), budget)
+        print(f"samples {512 / each:,.0f} sessions/s")
+    real = replace(real, other=replace(real, vectors=VectorReader().forged(real.steps, 8)))
+    for name in ("tfgnn", "transformer", "da-transfer", "robust", "cnn", "maldist"):
+        classifier, started = CLASSIFIERS[name].load()(2, CLASSIFIERS[name].configure({}), 0), now()
+        classifier.prepare(real)
+        inputs = classifier.inputs(real)
+        classifier.fit(inputs, real.labels)
+        print(f"{name}: trains in {now() - started:.1f} s", end=", ")
+        each = seconds_each(partial(classifier.probabilities, inputs), budget)
+        print(f"scores {len(real) / each:,.0f} sessions/s")
 
 
 def table_methods(real):

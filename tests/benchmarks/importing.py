@@ -30,7 +30,7 @@ def run(command):
         while process.poll() is None:
             found = re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
             peak = max(peak, int(found[1]) if found else 0)
-            time.sleep(0.004)
+            time.sleep(max(0.004, (time.perf_counter() - start) / 1000))
     if process.returncode:
         sys.exit(f"{command[0]} failed with status {process.returncode}")
     return time.perf_counter() - start, peak / 1000

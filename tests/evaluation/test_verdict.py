@@ -57,3 +57,9 @@ def test_a_loss_is_called_one():
 @pytest.mark.parametrize(("per_capture", "captures"), [(2, 2), (50, 1)])
 def test_too_few_test_sessions(per_capture, captures):
     assert verdict(NONE, slice(None), per_capture, captures).outcome == "too few test sessions to tell"
+
+
+def test_each_class_has_an_interval_of_its_own_unless_it_is_too_small():
+    common, rare = verdict(NONE, ONE_IN_EACH_CAPTURE).class_intervals
+    assert (common, rare) == (pytest.approx([1 / 21] * 2), pytest.approx([1 / 19] * 2))
+    assert verdict(NONE, NONE, captures=1).class_intervals == [None, None]

@@ -59,10 +59,9 @@ def batch_of(step):
     return torch.randn(7, 2, 3, 3, generator=torch.Generator().manual_seed(step)), 0.5
 
 
-def fitted(network, task=None, checkpoint=None, **plan):
-    train(
-        network, batch_of, [batch_of(99)], Plan(24, 0.05, divisible=True, **plan), task or Task(), checkpoint
-    )
+def fitted(network, task=None, checkpoints=None, **plan):
+    task = (task or Task()).keeping(checkpoints) if checkpoints else task or Task()
+    train(network, batch_of, [batch_of(99)], Plan(24, 0.05, divisible=True, **plan), task)
     return network.layer.weight.flatten().tolist()
 
 
@@ -94,12 +93,12 @@ def test_it_still_runs_where_compilation_fails(monkeypatch):
 def test_a_stopped_run_goes_on_to_the_very_same_weights(tmp_path, monkeypatch):
     monkeypatch.setattr("rareflow.learning.training.time", Mock(monotonic=count(0, 100).__next__))
     monkeypatch.setattr("rareflow.learning.training._SAVE_SHARE", 1)
-    path, reports = tmp_path / "checkpoint", []
+    path, reports = tmp_path, []
     stopping = Task(lambda _, done: done > 0.5 and stopping.cancel())
     with pytest.raises(Cancelled):
         fitted(Regression(), stopping, path)
     assert fitted(Regression(), Task(lambda _, done: reports.append(done)), path) == fitted(Regression())
     assert reports[0] > 0.4
-    path.write_bytes(b"half")
+    (path / "0.safetensors").write_bytes(b"half")
     with pytest.raises(RareflowError, match="damaged"):
-        fitted(Regression(), checkpoint=path)
+        fitted(Regression(), checkpoints=path)

@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,15 +12,21 @@ from safetensors.numpy import save_file
 
 import rareflow
 from rareflow.evaluation.selection import alert_thresholds
+from rareflow.generators import GENERATORS
 from tests.building import conversation, datagram, downloads, pcap, uploads, write_class
 from tests.conftest import QUICK
+
+DIFFUSION = GENERATORS["session-diffusion"]
 
 
 @pytest.fixture(scope="module")
 def detector(captures, tmp_path_factory):
     folder = tmp_path_factory.mktemp("detector")
     rareflow.import_captures(folder, captures)
-    made = rareflow.train(folder, folder / "file")
+    with pytest.MonkeyPatch.context() as patch:
+        quick = Mock(wraps=DIFFUSION, configure=lambda _: DIFFUSION.configure(QUICK))
+        patch.setattr("rareflow.evaluation.tuning.GENERATORS", {DIFFUSION.name: quick})
+        made = rareflow.train(folder, folder / "file")
     assert len(made.validation) == 8 and list(made.thresholds) == ["rare"]
     return folder / "file"
 

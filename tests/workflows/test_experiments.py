@@ -56,8 +56,8 @@ def test_without_weights_fid_says_so_and_the_other_measures_stand(painted, offli
 @pytest.mark.parametrize("refit", [False, True])
 def test_each_repeat_has_samples_of_its_own(project, monkeypatch, refit):
     rareflow.generate(project, method="markov", purpose="realism")
-    studies, compare = [], Study.compare
-    monkeypatch.setattr(Study, "compare", lambda study, task: studies.append(study) or compare(study, task))
+    studies, trials = [], Study.trials
+    monkeypatch.setattr(Study, "trials", lambda study, task: studies.append(study) or trials(study, task))
     overall, recall = map(
         records, rareflow.experiment(project, "repeats", settings={"seeds": 3, "refit": refit}).tables
     )

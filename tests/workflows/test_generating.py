@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import rareflow
@@ -5,12 +7,12 @@ from rareflow.generators import SEQUENCE_GENERATORS
 from rareflow.project.split import TEST, TRAINING
 from rareflow.workflows.browsing import synthetic_sessions
 from tests.building import datagram, downloads, pcap, write_class
-from tests.conftest import QUICK
+from tests.conftest import QUICK, QUICK_GPT
 from tests.workflows.twins import twin_project
 
 
 def samples(project, method="session-diffusion", **options):
-    settings = QUICK if method == "session-diffusion" else {}
+    settings = {"session-diffusion": QUICK, "transformer": QUICK_GPT}.get(method, {})
     made = rareflow.generate(project, method=method, settings=settings, **options)
     return synthetic_sessions(project, made.id, 10_000).steps.values
 
@@ -89,3 +91,52 @@ def test_without_a_rare_class_there_is_nothing_to_top_up(tmp_path):
 def test_a_bad_option_names_its_fault(project, options, cause):
     with pytest.raises(rareflow.RareflowError, match=cause):
         rareflow.generate(project, **options)
+
+
+@pytest.mark.parametrize("method", ["session-diffusion", "transformer"])
+def test_neither_watching_nor_stopping_changes_the_samples(project, method, monkeypatch):
+    for name, value in {"_SAVE_EVERY": 0, "_LOSS_EVERY": 0, "_PREVIEW_EVERY": 0, "_SAVE_SHARE": 1e9}.items():
+        monkeypatch.setattr(f"rareflow.learning.training.{name}", value)
+    expected, shown = samples(project, method, purpose="realism"), []
+
+    def watch(kind, partial):
+        shown.append((kind, partial))
+        if kind == "loss" and partial[0] == 9:
+            task.cancel()
+
+    task = rareflow.Task(on_partial=watch)
+    with pytest.raises(rareflow.Cancelled):
+        samples(project, method, purpose="realism", task=task)
+    assert [label for label, _ in shown[-1][1]] == [1, 0, 1, 0]
+    (unfinished,), shown = rareflow.overview(project).unfinished, []
+    made = rareflow.generate(project, **unfinished.options, task=rareflow.Task(on_partial=watch))
+    assert shown[0][1][0] == 10 and not rareflow.overview(project).unfinished
+    assert synthetic_sessions(project, made.id, 10_000).steps.values.tobytes() == expected.tobytes()
+
+
+def test_sampling_more_draws_anew_from_the_same_generator(generated):
+    first, stages = rareflow.overview(generated).synthetic_set, []
+    task = rareflow.Task(lambda stage, _: stages.append(stage))
+    made = [
+        first,
+        *(
+            rareflow.sample(generated, per_class=first.counts["rare"], classes=["rare"], seed=s, task=task)
+            for s in (0, None)
+        ),
+    ]
+    original, same_seed, fresh = (
+        synthetic_sessions(generated, each.id, 999).steps.values.tobytes() for each in made
+    )
+    assert original == same_seed != fresh and set(stages) == {"Loading sessions", "Sampling"}
+
+
+def test_an_estimate_follows_the_steps_and_a_budget_cuts_them(project):
+    endless = rareflow.estimate(project, purpose="realism", settings=QUICK | {"training_steps": 1_000_000})
+    assert (
+        endless.training_seconds > 1000 and rareflow.estimate(project, method="markov").training_seconds == 0
+    )
+    known = replace(endless, training_seconds=1000, setup_seconds=15, sampling_seconds=5)
+    assert (known.within(17), known.within(2)) == ({}, {"training_steps": 100_000})
+    with pytest.raises(rareflow.RareflowError, match="20 seconds at the least"):
+        known.within(0.3)
+    assert not rareflow.overview(project).synthetic_set

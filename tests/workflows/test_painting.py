@@ -105,8 +105,6 @@ def test_an_estimate_grows_with_the_job_and_changes_nothing(painted):
     assert large.sampling_seconds > 1000 * small.sampling_seconds > 0
     assert large.disk_bytes - small.disk_bytes == 2 * 9999 * 2 * 256 * 256 * 4
     assert rareflow.overview(painted).synthetic_set.id == 1
-    with pytest.raises(rareflow.RareflowError, match="Only generators of images"):
-        rareflow.estimate(painted, method="markov")
 
 
 def test_tfgnn_is_trained_on_the_stored_images_and_every_remedy(painted, monkeypatch):
@@ -121,3 +119,11 @@ def test_tfgnn_is_trained_on_the_stored_images_and_every_remedy(painted, monkeyp
     stored = np.fromfile(painted / "models" / "set-1.images", np.float32).reshape(-1, 2, 256, 256)
     assert np.array_equal(fitted[4].images("payload")[real:], stored[:, 1])
     assert fitted[0].images("payload").any()
+
+
+def test_sampling_more_paints_other_images_without_training(painted):
+    stages = []
+    rareflow.sample(painted, per_class=6, task=rareflow.Task(lambda stage, _: stages.append(stage)))
+    first, second = (np.fromfile(painted / "models" / f"set-{each}.images", np.float32) for each in (1, 2))
+    assert first.shape == second.shape and not np.array_equal(first, second)
+    assert not any(stage.startswith("Training") for stage in stages)

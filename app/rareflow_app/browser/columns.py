@@ -35,7 +35,7 @@ class ColumnsDialog(QDialog):
         report.setAccessibleName("What cleaning dropped")
         report.setPlainText("\n".join(cleaning.lines()))
         self.apply = button("Apply", self.accept, "primary")
-        body = splitter({self.tree: 3, report: 2})
+        body = splitter("columns", {self.tree: 3, report: 2})
         picker = row(text("Labels are in", wrap=False), self.label, None)
         buttons = row(None, button("Cancel", self.reject), self.apply)
         self.setLayout(column(text(_HINT), picker, body, buttons, grow=body))

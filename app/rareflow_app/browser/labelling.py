@@ -156,8 +156,7 @@ class LabelsMenu(QMenu):
 
     def _find_background(self) -> None:
         if loaded := self._state.overview:
-            self._state.start(
-                "Looking for shared servers",
+            self._state.ask(
                 lambda _: shared_servers(of_captures(loaded.table, "Finding background traffic")),
                 self._background,
             )

@@ -4,45 +4,65 @@ from collections.abc import Callable
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QCheckBox, QMessageBox, QWidget
 
 from rareflow.capture.model import HEAD_BYTES
 from rareflow.features.images import sharpen_gasf, sharpen_payload
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import View
-from rareflow_app.widgets import column, plot, row, text
+from rareflow_app.plots import Plot
+from rareflow_app.widgets import ask_where, button, column, row, text
 
 _FAINT = 0.05  # below any TLS record's first byte; a generated image is nowhere quite blank
+COLOURS = {"gasf": "viridis", "payload": "CET-L1"}
+
+
+def used_rows(payload: Array) -> int:
+    return int(np.flatnonzero(payload.max(axis=1) > _FAINT).max(initial=-1)) + 1
 
 
 class _ImagePanel(QWidget):
     def __init__(self, title: str, colours: str, sharpen: Callable[[Array], Array]) -> None:
         super().__init__()
-        self._sharpen, self._pixels, self._filled = sharpen, np.zeros((1, 1)), (1, 1)
-        self.sharpened, self.whole, self.note = QCheckBox("Sharpened"), QCheckBox("All 256 x 256"), text()
-        self._plot, self.image = plot(), pg.ImageItem(axisOrder="row-major")
-        self._plot.addItem(self.image)
-        self._plot.invertY()
+        self._title, self._sharpen, self._pixels, self._filled, self._hint = (
+            title,
+            sharpen,
+            np.zeros((1, 1)),
+            (1, 1),
+            "",
+        )
+        self.sharpened, self.whole, self.note = QCheckBox("Sharpened"), QCheckBox("Whole"), text(wrap=False)
+        self.plot, self.image = Plot(f"{title} image"), pg.ImageItem(axisOrder="row-major")
+        self.plot.addItem(self.image)
+        self.plot.invertY()
         self._bar = pg.ColorBarItem(colorMap=colours, interactive=False, width=12)
-        self._bar.setImageItem(self.image, insert_in=self._plot.getPlotItem())
-        heading = row(text(title, "heading", wrap=False), None, self.sharpened, self.whole)
-        self.setLayout(column(heading, self._plot, self.note, grow=self._plot))
+        self._bar.setImageItem(self.image, insert_in=self.plot.getPlotItem())
+        self.whole.setToolTip("Show all 256 x 256 pixels. The wheel zooms, and dragging moves.")
+        self.note.setMinimumWidth(1)
+        self.fit, self.save = button("Fit", self._draw), button("Save…", self._save)
+        heading = row(
+            text(title, "heading", wrap=False), None, self.sharpened, self.whole, self.fit, self.save
+        )
+        self.setLayout(column(heading, self.plot, self.note, grow=self.plot))
         self.sharpened.toggled.connect(self._draw)
         self.whole.toggled.connect(self._draw)
+        self.plot.scene().sigMouseMoved.connect(self._hover)
 
     def show_as_generated(self, generated: bool) -> None:
         """A generator's own image is shown as it came: sharpened already, if its training images were."""
         self.sharpened.setVisible(not generated)
         if generated:
             self.sharpened.setChecked(False)
-            self.note.hide()
 
-    def _show(self, pixels: Array, filled: tuple[int, int], axes: tuple[str, str], note: str = "") -> None:
-        self._pixels, self._filled = pixels, filled
-        self._plot.setLabel("left", axes[0])
-        self._plot.setLabel("bottom", axes[1])
-        self.note.setText(note)
-        self.note.setVisible(bool(note))
+    def describe(self, line: int, place: int) -> str:
+        raise NotImplementedError
+
+    def _show(self, pixels: Array, filled: tuple[int, int], axes: tuple[str, str], hint: str) -> None:
+        self._pixels, self._filled, self._hint = pixels, filled, hint
+        self.plot.setLabel("left", axes[0])
+        self.plot.setLabel("bottom", axes[1])
+        self.note.setText(hint)
         self._draw()
 
     def _draw(self) -> None:
@@ -52,27 +72,68 @@ class _ImagePanel(QWidget):
         self.image.setImage(pixels, autoLevels=False)
         self.image.setPos(0.5, 0.5)  # so that pixels count from 1, as the tables do
         self._bar.setLevels((low, high if high > low else low + 1))
-        self._plot.setRange(xRange=(0.5, columns + 0.5), yRange=(0.5, rows + 0.5), padding=0)
+        self.plot.setRange(xRange=(0.5, columns + 0.5), yRange=(0.5, rows + 0.5), padding=0)
+
+    def _hover(self, position: QPointF) -> None:
+        at, inside = (
+            self.image.mapFromScene(position),
+            self.plot.getViewBox().sceneBoundingRect().contains(position),
+        )
+        inside &= 0 <= at.y() < self._pixels.shape[0] and 0 <= at.x() < self._pixels.shape[1]
+        self.note.setText(self.describe(int(at.y()), int(at.x())) if inside else self._hint)
+
+    def _save(self) -> None:
+        path = ask_where(self, "Save the image", self._title.lower(), [".png"])
+        if path and not self.plot.grab().save(str(path), "png"):
+            QMessageBox.warning(
+                self, "Not saved", "The image could not be written there: pick another folder."
+            )
 
 
 class GasfPanel(_ImagePanel):
     def __init__(self) -> None:
-        super().__init__("GASF", "viridis", sharpen_gasf)
+        super().__init__("GASF", COLOURS["gasf"], sharpen_gasf)
+        self._lengths, self._unit = np.empty(0), ""
 
-    def show_field(self, image: Array, count: int, view: View) -> None:
-        unit = "TLS record" if view == "records" else "Packet"
-        self._show(image, (count, count), (unit, unit))
+    def show_field(self, image: Array, lengths: Array, view: View) -> None:
+        self._lengths, self._unit = lengths, "Record" if view == "records" else "Packet"
+        self._show(
+            image,
+            (len(lengths),) * 2,
+            (self._unit,) * 2,
+            "Each pixel joins two lengths. Point at one to see them.",
+        )
+
+    def describe(self, line: int, place: int) -> str:
+        ends = (
+            f"{self._unit.lower()} {at + 1} ({self._lengths[at]:+,} bytes)"
+            if at < len(self._lengths)
+            else "padding"
+            for at in dict.fromkeys((line, place))
+        )
+        return f"{' and '.join(ends).capitalize()}: {self.image.image[line, place]:.4f}"
 
 
 class PayloadPanel(_ImagePanel):
     def __init__(self) -> None:
-        super().__init__("Payload", "CET-L1", sharpen_payload)
+        super().__init__("Payload", COLOURS["payload"], sharpen_payload)
+        self._packets: Array | None = None
 
-    def show_image(self, image: Array) -> None:
-        used = np.flatnonzero(image.max(axis=1) > _FAINT)
-        note = (
+    def show_image(self, image: Array, packets: Array | None = None) -> None:
+        """`packets` has each row's index in the packet list, which also holds the redundant ones."""
+        used, self._packets = used_rows(image), packets
+        hint = (
             "Handshake bodies are blanked, so that no model sees a name."
-            if len(used)
-            else "Blank: only bytes that are known to be TLS are kept."
+            if used
+            else "Blank: only TLS bytes are kept."
         )
-        self._show(image, (int(used.max(initial=0)) + 1, HEAD_BYTES), ("Packet", "Byte"), note)
+        self._show(image, (max(used, 1), HEAD_BYTES), ("Row", "Byte"), hint)
+
+    def describe(self, line: int, place: int) -> str:
+        if self._packets is not None and line >= len(self._packets):
+            return "Padding"
+        packet, value = (
+            line if self._packets is None else self._packets[line],
+            round(255 * float(self._pixels[line, place])),
+        )
+        return f"Packet {packet + 1}, payload byte {place + 1}: {value} (0x{max(value, 0):02x})"

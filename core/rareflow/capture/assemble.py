@@ -5,10 +5,10 @@ from typing import NamedTuple
 from rareflow.capture import heap, limits, tcp
 from rareflow.capture.compiled import Row, compiled, inlined, kernel
 from rareflow.capture.hello import NAME_BYTES, server_name, starts_client_hello, starts_ssl2_hello
-from rareflow.capture.model import HEAD_BYTES, HEAD_PACKETS, TCP, Batch, Bytes, Exclusion, Rows
+from rareflow.capture.model import HEAD_PACKETS, TCP, Batch, Bytes, Exclusion, Rows
 from rareflow.capture.preamble import skip_preamble
 from rareflow.capture.stream import Stream, captured_bytes, read, stream_size
-from rareflow.capture.tls import NO_HEAD, merge_by_completion, read_records, starts_record
+from rareflow.capture.tls import NO_HEAD, Heads, merge_by_completion, read_records, starts_record
 from rareflow.capture.wire import copy, peek, peek32
 
 _QUIC_VERSIONS = (1, 0x6B3343CF)  # RFC 9000 and RFC 9369
@@ -27,6 +27,7 @@ class Work(NamedTuple):
     records: Rows
     client_bytes: Bytes
     server_bytes: Bytes
+    head_bytes: int  # kept of each packet
 
 
 @kernel
@@ -44,7 +45,7 @@ def assemble(
                 out.heads[heads:],
                 out.text[text:],
             )
-            if not _has_room(rest, flow):
+            if not _has_room(rest, flow, work.head_bytes):
                 break
             session = rest.sessions[0]
             _assemble_session(data, spill, _in_time_order(segments, flow, work), flow, work, rest)
@@ -62,11 +63,11 @@ def assemble(
 
 
 @compiled
-def _has_room(out: Batch, flow: Row) -> bool:
+def _has_room(out: Batch, flow: Row, head_bytes: int) -> bool:
     return bool(
         len(out.sessions) > 0
         and len(out.packets) == flow.segments
-        and len(out.heads) >= HEAD_PACKETS * HEAD_BYTES
+        and len(out.heads) >= HEAD_PACKETS * head_bytes
         and len(out.text) >= NAME_BYTES + limits.COMMENT_BYTES
     )
 
@@ -197,10 +198,11 @@ def _assemble_tls(
     out: Batch,
 ) -> Exclusion:
     session, offsets, header = out.sessions[0], work.keys, work.client_bytes
-    session.head_bytes = _blank_heads(segments, out.packets, offsets, out.heads)
-    first, first_fault = read_records(sent, client_start, 1, work.records, header, offsets, out.heads)
+    heads = Heads(out.heads, offsets, work.head_bytes)
+    session.head_bytes = _blank_heads(segments, out.packets, heads)
+    first, first_fault = read_records(sent, client_start, 1, work.records, header, heads)
     rest = work.records[first:]
-    second, second_fault = read_records(received, server_start, -1, rest, header, offsets, out.heads)
+    second, second_fault = read_records(received, server_start, -1, rest, header, heads)
     for found in (fault, first_fault, second_fault):
         if found != Exclusion.NONE:
             return found
@@ -211,15 +213,15 @@ def _assemble_tls(
 
 
 @compiled
-def _blank_heads(segments: Rows, packets: Rows, offsets: Rows, heads: Bytes) -> int:
+def _blank_heads(segments: Rows, packets: Rows, heads: Heads) -> int:
     """Give each packet of the payload image a blank head, and return their total size."""
     size = rows = 0
     for index, segment in enumerate(segments):
-        offsets[index] = NO_HEAD
+        heads.offsets[index] = NO_HEAD
         if rows < HEAD_PACKETS and not packets[index].redundant:
-            offsets[index] = size
-            packets[index].head_bytes = min(segment.captured, HEAD_BYTES)
+            heads.offsets[index] = size
+            packets[index].head_bytes = min(segment.captured, heads.longest)
             size += packets[index].head_bytes
             rows += 1
-    heads[:size] = 0
+    heads.data[:size] = 0
     return size

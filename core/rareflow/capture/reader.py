@@ -15,6 +15,7 @@ from rareflow.capture.flows import FlowTable
 from rareflow.capture.fragments import Fragments
 from rareflow.capture.model import (
     EXCLUSIONS,
+    HEAD_BYTES,
     PACKET,
     RECORD,
     SESSION,
@@ -52,8 +53,8 @@ _ONE_DATAGRAM = Source(np.frombuffer(PCAP.header + PCAP.frame(0, _DATAGRAM, ""),
 class Reader:
     """Reads captures one after another, in the same buffers: a batch is valid until the next is made."""
 
-    def __init__(self, scratch: Path | None = None) -> None:
-        self._scratch = scratch
+    def __init__(self, scratch: Path | None = None, head_bytes: int = HEAD_BYTES) -> None:
+        self._scratch, self._head_bytes = scratch, head_bytes
         self._interfaces = np.empty(limits.INTERFACES, containers.INTERFACE)
         self._fragments = Fragments.allocate()
         self._chunk = np.empty(2**16, scan.SEGMENT)
@@ -123,6 +124,7 @@ class Reader:
             records=self._array(records, RECORD),
             client_bytes=np.empty(limits.PREAMBLE_BYTES, np.uint8),
             server_bytes=np.empty(limits.PREAMBLE_BYTES, np.uint8),
+            head_bytes=self._head_bytes,
         )
         self._out = Batch(
             np.empty(2**15, SESSION),

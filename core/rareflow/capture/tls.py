@@ -1,10 +1,11 @@
 """TLS record framing: lines 17 to 30 of the TCDM paper's Algorithm 1, one direction at a time."""
 
+from typing import NamedTuple
+
 from rareflow.capture.compiled import compiled
 from rareflow.capture.model import (
     CHANGE_CIPHER_SPEC,
     HANDSHAKE,
-    HEAD_BYTES,
     HEARTBEAT,
     MAX_RECORD,
     Bytes,
@@ -17,6 +18,14 @@ from rareflow.capture.wire import copy, peek, peek16
 NO_HEAD = -1
 
 
+class Heads(NamedTuple):
+    """The first bytes of each packet's payload."""
+
+    data: Bytes
+    offsets: Rows  # into `data`, by packet
+    longest: int
+
+
 @compiled
 def starts_record(data: Bytes) -> bool:
     kind, version, length = peek(data, 0), peek16(data, 1), peek16(data, 3)
@@ -27,7 +36,7 @@ def starts_record(data: Bytes) -> bool:
 
 @compiled
 def read_records(
-    stream: Stream, position: int, sign: int, out: Rows, header: Bytes, head_offsets: Rows, heads: Bytes
+    stream: Stream, position: int, sign: int, out: Rows, header: Bytes, heads: Heads
 ) -> tuple[int, Exclusion]:
     """List the complete records from `position` on. The count may exceed what `out` had room for.
 
@@ -41,9 +50,7 @@ def read_records(
             return count, Exclusion.BAD_HEADER
         kind, length = peek(header, 0), peek16(header, 3)
         end = position + 5 + length
-        _reveal(
-            stream, position, position + 5 if kind in (HANDSHAKE, HEARTBEAT) else end, head_offsets, heads
-        )
+        _reveal(stream, position, position + 5 if kind in (HANDSHAKE, HEARTBEAT) else end, heads)
         if length and end <= size:
             if count < len(out):
                 record = out[count]
@@ -55,16 +62,16 @@ def read_records(
 
 
 @compiled
-def _reveal(stream: Stream, start: int, end: int, head_offsets: Rows, heads: Bytes) -> None:
+def _reveal(stream: Stream, start: int, end: int, heads: Heads) -> None:
     for index in range(piece_at(stream, start), len(stream.pieces)):
         piece = stream.pieces[index]
         if piece.start >= end:
             break
-        position, head = max(start, piece.start), head_offsets[piece.packet]
+        position, head = max(start, piece.start), heads.offsets[piece.packet]
         if head != NO_HEAD:
             column = piece.skipped + position - piece.start
             visible = piece_bytes(stream, index, position)[: end - position]
-            copy(visible, heads[head + column : head + HEAD_BYTES])
+            copy(visible, heads.data[head + column : head + heads.longest])
 
 
 @compiled

@@ -3,12 +3,16 @@
 from rareflow.classifiers.base import Classifier, SequenceClassifier
 from rareflow.classifiers.settings import (
     ROBUST_PRESETS,
+    TRANSFER_PRESETS,
+    TRANSFORMER_PRESETS,
     AnnSettings,
     ByteSettings,
     ForestSettings,
     GraphSettings,
     NeighbourSettings,
     RobustSettings,
+    TransferSettings,
+    TransformerSettings,
 )
 from rareflow.learning.method import Method, Registry
 
@@ -52,6 +56,25 @@ CLASSIFIERS: Registry[type[Classifier]] = Registry(
         reads_payloads=True,
     ),
     Method(
+        "transformer",
+        "A small GPT-2 on the first 20 sizes and gaps, which first learns to predict traffic.",
+        ("records", "packets"),
+        "class probabilities",
+        TransformerSettings,
+        "rareflow.classifiers.transformer:Transformer",
+        TRANSFORMER_PRESETS,
+    ),
+    Method(
+        "da-transfer",
+        "DA-Transfer: a CNN on whole packets, trained on another project and adapted to this one.",
+        ("records", "packets"),
+        "class probabilities",
+        TransferSettings,
+        "rareflow.classifiers.transfer.model:DaTransfer",
+        TRANSFER_PRESETS,
+        needs_other=True,
+    ),
+    Method(
         "robust",
         "RobustDetector: twin CNNs on sizes, directions and gaps, and the nearest class centre.",
         ("records", "packets"),
@@ -88,3 +111,4 @@ CLASSIFIERS: Registry[type[Classifier]] = Registry(
     ),
 )
 DEFAULT_CLASSIFIER = "forest"
+SELF_SUFFICIENT = [name for name, each in CLASSIFIERS.items() if not each.needs_other]

@@ -10,6 +10,7 @@ from rareflow.features.sequences import Examples, Sessions
 from rareflow.features.summary import summary
 from rareflow.learning.layers import dense_stack
 from rareflow.learning.training import Plan
+from rareflow.task import Task
 
 _WIDTHS, _DROPOUT, _RATE, _DECAY = (256, 128, 64, 32), 0.3, 1e-3, 1e-4
 
@@ -18,7 +19,7 @@ class Ann(NeuralClassifier):
     settings: AnnSettings
     batch_size = 128
 
-    def prepare(self, training: Examples) -> None:
+    def prepare(self, training: Examples, task: Task | None = None) -> None:
         rows = summary(training.steps)
         self._seen = seen_categories(rows, categorical(training.columns))
         encoded = one_hot(rows, self._seen)

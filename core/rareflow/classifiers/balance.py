@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rareflow.features.distances import OPENING, nearest, outlines
+from rareflow.features.distances import nearest
+from rareflow.features.outlines import OPENING, outlines
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import Examples
 

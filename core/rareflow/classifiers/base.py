@@ -37,7 +37,7 @@ class Classifier(ABC):
     def __init__(self, classes: int, settings: Any, seed: int, weights: Weights | None = None) -> None:
         self.classes, self.settings, self.seed, self.weights = classes, settings, seed, weights or {}
 
-    def prepare(self, training: Examples) -> None:  # noqa: B027
+    def prepare(self, training: Examples, task: Task | None = None) -> None:  # noqa: B027
         """Learn from real training sessions whatever `inputs` needs."""
 
     @abstractmethod

@@ -10,15 +10,16 @@ from rareflow.features.flow_bytes import FIRST_BYTES, first_bytes, packet_sequen
 from rareflow.features.flow_statistics import figures
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import Sessions, payload_sizes
+from rareflow.learning.layers import line_convolution
 
 _PACKETS, _FIELDS, _GROUPS, _FIGURES = 32, 4, 5, 11
 _WIDTH, _DROPOUT = 128, 0.2
 
 
 def _byte_layers() -> nn.Sequential:
-    layers = nn.Sequential(nn.Unflatten(1, (1, FIRST_BYTES)))
+    layers = nn.Sequential(nn.Unflatten(1, (1, 1, FIRST_BYTES)))
     for before, after in ((1, 16), (16, 32)):
-        layers.extend([nn.Conv1d(before, after, 25, padding=12), nn.ReLU(), nn.MaxPool1d(3)])
+        layers.extend([line_convolution(before, after, 25), nn.MaxPool2d((1, 3)), nn.ReLU()])
     return layers.extend([nn.Flatten(), nn.Linear(32 * (FIRST_BYTES // 9), _WIDTH), nn.ReLU()])
 
 

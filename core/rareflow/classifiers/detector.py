@@ -12,14 +12,15 @@ from rareflow.classifiers import DETECTOR_CLASSIFIERS
 from rareflow.classifiers.balance import rebalanced
 from rareflow.classifiers.base import SequenceClassifier
 from rareflow.errors import RareflowError
-from rareflow.features.distances import OPENING, nearest, outlines
+from rareflow.features.distances import nearest
+from rareflow.features.outlines import OPENING, outlines
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.rows import Column, are_rows, as_steps, columns_from_json
 from rareflow.features.sequences import STEP, Examples, View
 from rareflow.files import pack_arrays, replacing
 from rareflow.learning.method import prefixed, unprefixed
 
-FORMAT = 2
+FORMAT = 3
 _KEY = "rareflow.detector"
 _OUTLINES, _SURVEYED = 1024, 20_000
 
@@ -42,6 +43,23 @@ class Verdicts(NamedTuple):
     confidence: Array
     unfamiliar: Array
     alert: Array
+    outlines: Array
+
+
+class Known(NamedTuple):
+    """Training sessions, of which the nearest is the reason for a verdict."""
+
+    outlines: Array
+    labels: Array
+    ids: Array  # in their project
+
+    @classmethod
+    def of(cls, examples: Examples) -> "Known":
+        surveyed = _surveyed(examples)
+        assert surveyed.ids is not None
+        known = outlines(surveyed.steps, OPENING)
+        _, first = np.unique(np.column_stack([known, surveyed.labels]), axis=0, return_index=True)
+        return cls(known[first], surveyed.labels[first], surveyed.ids[first])
 
 
 @dataclass(frozen=True)
@@ -56,13 +74,16 @@ class Detector:
     reach: float  # how far from them a familiar session may be
     validation: dict[str, float]  # the score of each pipeline that was tried
     columns: tuple[Column, ...] = ()  # of the table view
+    known: Known | None = None  # formats 1 and 2 lack them
 
     def score(self, steps: Ragged) -> Verdicts:
         votes = self.classifier.probabilities(self.classifier.features(steps))
         probabilities = rebalanced(votes, self.boosts, self.pipeline.rebalancing)
         labels, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
         unfamiliar = strangeness(steps, self.typical) > self.reach
-        return Verdicts(labels, confidence, unfamiliar, confidence > self.thresholds[labels])
+        return Verdicts(
+            labels, confidence, unfamiliar, confidence > self.thresholds[labels], outlines(steps, OPENING)
+        )
 
     def save(self, path: Path) -> None:
         description = {
@@ -73,6 +94,7 @@ class Detector:
         }
         arrays = {name: getattr(self, name) for name in ("boosts", "thresholds", "typical")}
         arrays |= prefixed("classifier.", self.classifier.weights)
+        arrays |= prefixed("known.", self.known._asdict() if self.known else {})
         with replacing(path) as file:
             file.write(pack_arrays(arrays, {_KEY: json.dumps(description)}))
 
@@ -102,6 +124,7 @@ class Detector:
                 reach=float(description["reach"]),
                 validation=description["validation"],
                 columns=columns_from_json(description.get("columns", ())),
+                known=Known(**known) if (known := unprefixed("known.", arrays)) else None,
             )
             if detector._is_sound():
                 return detector
@@ -119,13 +142,25 @@ class Detector:
             and self.boosts.shape == self.thresholds.shape == (len(self.classes),)
             and self.typical.shape[1:] == outlines(example, OPENING).shape[1:]
             and self.classifier.is_sound(example)
+            and (not self.known or self._knows_soundly(self.known))
         )
+
+    def _knows_soundly(self, known: Known) -> bool:
+        return (
+            known.outlines.shape[1:] == self.typical.shape[1:]
+            and known.labels.shape == known.ids.shape == known.outlines.shape[:1] != (0,)
+            and known.labels.dtype.kind == "i"
+            and bool(np.isin(known.labels, range(len(self.classes))).all())
+        )
+
+
+def _surveyed(examples: Examples) -> Examples:
+    return examples.at_most(_SURVEYED // len(examples.classes) + 1, np.random.default_rng(0))
 
 
 def typical_outlines(examples: Examples) -> Array:
     """Outlines that cover the sessions: each next one is the farthest from those already taken."""
-    surveyed = examples.at_most(_SURVEYED // len(examples.classes) + 1, np.random.default_rng(0))
-    distinct = np.unique(outlines(surveyed.steps, OPENING), axis=0)
+    distinct = np.unique(outlines(_surveyed(examples).steps, OPENING), axis=0)
     if len(distinct) <= _OUTLINES:
         return distinct
     taken, distances = [0], np.full(len(distinct), np.inf)

@@ -42,7 +42,7 @@ class Forest(SequenceClassifier):
 class ExtraTrees(Forest):
     """Random cuts give a small class room around its few sessions, where best cuts would hug them."""
 
-    def prepare(self, training: Examples) -> None:
+    def prepare(self, training: Examples, task: Task | None = None) -> None:
         if are_rows(training.steps):
             self.weights = {"seen": seen_categories(training.steps.values, categorical(training.columns))}
         else:

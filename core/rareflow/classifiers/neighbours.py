@@ -22,7 +22,7 @@ def _statistics(steps: Ragged) -> Array:
 
 
 class Neighbours(Classifier):
-    def prepare(self, training: Examples) -> None:
+    def prepare(self, training: Examples, task: Task | None = None) -> None:
         self._seen = seen_categories(_statistics(training.steps), categorical(training.columns))
         self._deviation = self._logs(training).std(axis=0) + 1e-3
 

@@ -1,6 +1,8 @@
 """What the networks that take a row of numbers share: training by epochs, and scoring."""
 
 from abc import abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +15,7 @@ from rareflow.learning.devices import Batch, best_device, seeded
 from rareflow.learning.training import Plan, shuffled_batches, train
 from rareflow.task import Task
 
-_SCORED = 1024
+_SCORED = 256
 
 
 class Scorer(nn.Module):
@@ -45,21 +47,62 @@ class NeuralClassifier(Classifier):
         return Plan(steps, self.settings.learning_rate)
 
     def fit(self, inputs: Array, labels: Array, balanced: bool = False, task: Task | None = None) -> None:
-        device, counts, plan = best_device(), np.bincount(labels), self.plan(len(labels))
-        weights = counts[counts > 0].mean() / counts[labels] if balanced else np.ones(len(labels))
-        data = [torch.tensor(each, device=device) for each in (inputs, labels, weights.astype(np.float32))]
-        order = shuffled_batches(len(labels), self.batch_size, plan.steps * self.batch_size, self.seed).to(
-            device
-        )
         with seeded(self.seed):
-            self._network = self.network(inputs.shape[1]).to(device)
-            train(self._network, lambda at: tuple(each[order[at]] for each in data), [], plan, task or Task())
-        self._network.settle(*data[:2])
+            self._network = self.network(inputs.shape[1])
+        lesson = Lesson(inputs, labels, balanced)
+        teach(self._network, lesson, None, self.plan(len(labels)), self.batch_size, self.seed, task or Task())
 
-    @torch.no_grad()
     def probabilities(self, inputs: Array) -> Array:
-        parts = [np.empty((0, self.classes))]
-        for some in chunks(len(inputs), _SCORED):
-            rows = torch.tensor(inputs[some], device=best_device())
-            parts.append(self._network.logits(rows).softmax(1).cpu().numpy())
-        return np.vstack(parts)
+        return class_probabilities(self._network, inputs, self.classes)
+
+
+class Lesson(NamedTuple):
+    rows: Array
+    labels: Array
+    balanced: bool = False  # every class weighs the same in total
+
+    def tensors(self) -> list[Tensor]:
+        counts, labels = np.bincount(self.labels), self.labels
+        weights = counts[counts > 0].mean() / counts[labels] if self.balanced else np.ones(len(labels))
+        return [
+            torch.as_tensor(np.require(each, requirements=["C", "W"]), device=best_device())
+            for each in (self.rows, labels, weights.astype(np.float32))
+        ]
+
+
+def teach(
+    network: Scorer,
+    lesson: Lesson,
+    validation: Lesson | None,
+    plan: Plan,
+    batch_size: int,
+    seed: int,
+    task: Task,
+) -> None:
+    data, device = lesson.tensors(), best_device()
+    order = shuffled_batches(len(lesson.labels), batch_size, plan.steps * batch_size, seed).to(device)
+    checks = (
+        list(zip(*(each.split(batch_size) for each in validation.tensors()), strict=True))
+        if validation
+        else []
+    )
+    with seeded(seed):
+        train(network.to(device), lambda at: tuple(each[order[at]] for each in data), checks, plan, task)
+    network.settle(*data[:2])
+
+
+@torch.no_grad()
+def applied(function: Callable[[Tensor], Tensor], rows: Array) -> Array:
+    """A network's output for each of some rows, of which there must be one at least."""
+    result = None
+    for some in chunks(len(rows), _SCORED):
+        part = function(torch.tensor(rows[some], device=best_device())).cpu().numpy()
+        result = np.empty((len(rows), *part.shape[1:]), part.dtype) if result is None else result
+        result[some] = part
+    return np.asarray(result)
+
+
+def class_probabilities(network: Scorer, rows: Array, classes: int) -> Array:
+    return (
+        applied(lambda some: network.logits(some).softmax(1), rows) if len(rows) else np.empty((0, classes))
+    )

@@ -60,7 +60,7 @@ class GraphNetwork(nn.Module):
 class Tfgnn(Classifier):
     settings: GraphSettings
 
-    def prepare(self, training: Examples) -> None:
+    def prepare(self, training: Examples, task: Task | None = None) -> None:
         some = self.inputs(
             training.take(np.random.default_rng(self.seed).permutation(len(training))[:_SURVEYED])
         )

@@ -1,15 +1,14 @@
 """The command line. Data goes to stdout; progress and messages go to stderr."""
 
-import atexit
-import gc
 import os
 import sys
 
 import typer
 
-from rareflow.cli import captures, columns, detectors, experiments, labels, models
+from rareflow.cli import captures, columns, detectors, doctor, experiments, labels, models
 from rareflow.cli.output import say
 from rareflow.errors import RareflowError
+from rareflow.workflows.isolated import collect_rarely
 
 app = typer.Typer(
     help="Generate more of your rare network traffic, and see whether the detector improved. "
@@ -25,21 +24,22 @@ COMMANDS = {
     "label": labels.label_command,
     "columns": columns.columns_command,
     "generate": models.generate_command,
+    "sample": models.sample_command,
     "evaluate": models.evaluate_command,
     "experiment": experiments.experiment_command,
+    "report": models.report_command,
     "export": models.export_command,
     "train": detectors.train_command,
     "detect": detectors.detect_command,
     "perturb": detectors.perturb_command,
+    "doctor": doctor.doctor_command,
 }
 for name, command in COMMANDS.items():
     app.command(name)(command)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Loading numba or torch makes a great many lasting objects, which the collector would keep visiting.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    collect_rarely()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = app(arguments, prog_name="rareflow", standalone_mode=False)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from rareflow.cli.output import JsonOption, ProjectArgument, progress, say, show
+from rareflow.cli.output import ClusterOption, JsonOption, ProjectArgument, progress, say, show
 from rareflow.errors import RareflowError
 from rareflow.project.session_table import Session
 from rareflow.workflows.browsing import sessions
@@ -28,12 +28,19 @@ def import_command(
     label_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column of a flow table that holds its labels.")
     ] = None,
+    cluster: ClusterOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Import captures or flow tables, creating PROJECT if needed. Sub-folders or a column give labels."""
     with progress() as task:
         summary = import_files(
-            project, paths, label=label, label_by=label_by, label_column=label_column, task=task
+            project,
+            paths,
+            label=label,
+            label_by=label_by,
+            label_column=label_column,
+            cluster=cluster,
+            task=task,
         )
     if as_json:
         print(json.dumps(asdict(summary)))

@@ -11,11 +11,13 @@ import typer
 from rareflow.cli.captures import PathsArgument, refuse_named_failures
 from rareflow.cli.models import SeedOption, ViewOption
 from rareflow.cli.output import JsonOption, ProjectArgument, progress, say
+from rareflow.errors import RareflowError
 from rareflow.features.noise import Noise
 from rareflow.task import Task
 from rareflow.workflows.detecting import detect, detect_to_file
 from rareflow.workflows.detections import DetectionSummary, write_detections
 from rareflow.workflows.perturbing import perturb
+from rareflow.workflows.ranking import rank
 from rareflow.workflows.training import FALSE_ALERTS, train
 
 DetectorArgument = Annotated[Path, typer.Argument(metavar="DETECTOR", help="The detector's file.")]
@@ -69,9 +71,21 @@ def detect_command(
     paths: PathsArgument,
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .csv or .jsonl file.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON lines, not CSV.")] = False,
+    top: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Print only the N most urgent, as JSON lines with a reason."),
+    ] = None,
 ) -> None:
     """Score each session of some captures, or each row of some flow tables."""
-    if output:
+    if top and output:
+        raise RareflowError("--top prints its results: leave out --output.")
+    if top:
+        with progress() as task:
+            ranking = rank(detector, paths, most=top, task=task)
+        summary = ranking.summary
+        for each in ranking.findings:
+            print(json.dumps(each.detection | {"reason": each.reason, "nearest": each.nearest_id}))
+    elif output:
         with progress() as task:
             summary = detect_to_file(detector, paths, output, task=task)
     else:  # a progress bar would get in the way of the results

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from rareflow.cli.options import given, with_settings
-from rareflow.cli.output import JsonOption, ProjectArgument, progress, show, show_table
+from rareflow.cli.output import ClusterOption, JsonOption, ProjectArgument, progress, show, show_table
 from rareflow.evaluation.experiments import EXPERIMENTS
-from rareflow.evaluation.experiments.report import Cell
+from rareflow.evaluation.style import cell_text
 from rareflow.learning.method import Value
 from rareflow.workflows.experimenting import experiment
 
@@ -27,21 +27,20 @@ def experiment_command(
             metavar="FILE", help="Inception-v3 as safetensors, for FID. By default it is fetched once."
         ),
     ] = None,
+    cluster: ClusterOption = None,
     as_json: JsonOption = False,
     **settings: Value | None,
 ) -> None:
-    """Run an experiment on the newest synthetic set. robustness needs none."""
+    """Run an experiment on the newest synthetic set, or on the real sessions alone."""
     with progress() as task:
-        report = experiment(project, name, settings=given(settings), weights=weights, task=task)
+        report = experiment(
+            project, name, settings=given(settings), weights=weights, cluster=cluster, task=task
+        )
     if as_json:
         print(json.dumps(asdict(report)))
         return
     show(f"{report.subject}.")
-    for table in report.tables:
+    for table in (each for each in report.tables if each.is_readable):
         show("", f"{table.title}:")
-        show_table([table.header, *([_text(cell) for cell in row] for row in table.rows)])
+        show_table([table.header, *([cell_text(cell) for cell in row] for row in table.rows)])
     show("", *report.notes)
-
-
-def _text(cell: Cell) -> str:
-    return f"{cell:.3f}" if isinstance(cell, float) else "" if cell is None else str(cell)

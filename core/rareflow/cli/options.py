@@ -37,7 +37,10 @@ def _parameter(by_method: dict[str, Setting]) -> inspect.Parameter:
         defaults[text][each.default].append(method)
     sentences = (
         "{} ({}).".format(
-            text, "; ".join(f"{', '.join(methods)}: {default}" for default, methods in groups.items())
+            text,
+            "; ".join(
+                ", ".join(methods) + f": {default}" * (default != "") for default, methods in groups.items()
+            ),
         )
         for text, groups in defaults.items()
     )

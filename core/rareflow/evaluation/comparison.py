@@ -1,5 +1,6 @@
 """Train one classifier on each kind of training data, and score all on the same real test sessions."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from rareflow.evaluation.results import AUGMENTED, FREE_REMEDIES, GENERATED_ONLY
 from rareflow.evaluation.verdict import judge
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import Examples, Sessions
-from rareflow.task import Task
+from rareflow.task import Arrays, Piece, Task
 
 
 class Parts(NamedTuple):
@@ -28,11 +29,17 @@ class Arm(NamedTuple):
     remedy: str = "real"
 
 
+class Comparison(NamedTuple):
+    scores: dict[str, Scores]
+    verdict: Verdict
+    predictions: dict[str, Array]  # of each arm, for each test session
+
+
 class Contest:
     """A prepared classifier, and the real sessions on which every arm is scored."""
 
     def __init__(self, classifier: Classifier, parts: Parts) -> None:
-        self._classifier, self._parts = classifier, parts
+        self._classifier = classifier
         self.real, self._validation, self._test = map(self.alone, parts)
 
     def alone(self, sessions: Sessions) -> Arm:
@@ -44,26 +51,44 @@ class Contest:
 
     def run(self, arm: Arm, task: Task) -> tuple[Scores, Array]:
         """Also returns the prediction for each test session."""
+        return next(run_all([Piece(self, arm, task)], task))
+
+    def trial(self, arm: Arm, task: Task) -> Arrays:
         task.report("", 0)
         fit_with_remedy(self._classifier, arm.remedy, arm.inputs, arm.labels, task)
-        held_out, classes = (self._test, self._validation), self._classifier.classes
-        predicted = [self._classifier.probabilities(each.inputs).argmax(axis=1) for each in held_out]
-        matrices = (
-            confusion(each.labels, guess, classes) for each, guess in zip(held_out, predicted, strict=True)
-        )
-        return score(*matrices), predicted[0]
+        found, classes = {}, self._classifier.classes
+        for name, held_out in (("validation", self._validation), ("test", self._test)):
+            found["predicted"] = self._classifier.probabilities(held_out.inputs).argmax(axis=1)
+            found[name] = confusion(held_out.labels, found["predicted"], classes)
+        return found
 
 
-def compare(
+def run_all(trials: Iterable[Piece], task: Task) -> Iterator[tuple[Scores, Array]]:
+    """Each trial is a contest, an arm and its progress."""
+    return (
+        (score(each["test"], each["validation"]), each["predicted"])
+        for each in task.each(Contest.trial, trials)
+    )
+
+
+def arms_of(
     classifier: Classifier, parts: Parts, added: Sessions, alone: Sessions, task: Task
-) -> tuple[dict[str, Scores], Verdict]:
-    """`added` joins the real training sessions, and `alone`, which has every class, replaces them."""
+) -> Iterator[Piece]:
+    """The trials of a comparison. `added` joins the real sessions, and `alone` replaces them."""
     contest = Contest(classifier, parts)
     arms = {remedy: contest.real._replace(remedy=remedy) for remedy in FREE_REMEDIES}
     arms |= {AUGMENTED: contest.augmented(added), GENERATED_ONLY: contest.alone(alone)}
-    scores, predictions = {}, {}
-    for done, (name, arm) in enumerate(arms.items()):
-        step = task.steady(f"Comparing: {TITLES[name]}", done / len(arms))
-        scores[name], predictions[name] = contest.run(arm, step)
-    generated = np.bincount(added.labels, minlength=classifier.classes)
-    return scores, judge(parts.test, predictions, scores, generated, classifier.seed)
+    for name, step in zip(TITLES, task.parts(len(arms)), strict=True):
+        yield Piece(contest, arms[name], step.part(0, 1, f"Comparing: {TITLES[name]}"))
+
+
+def compared(
+    results: Iterator[tuple[Scores, Array]], test: Examples, generated: Array, seed: int
+) -> Comparison:
+    """Takes the results of one comparison's trials."""
+    found = dict(zip(TITLES, results, strict=False))
+    scores, predictions = (
+        {name: each[0] for name, each in found.items()},
+        {name: each[1] for name, each in found.items()},
+    )
+    return Comparison(scores, judge(test, predictions, scores, generated, seed), predictions)

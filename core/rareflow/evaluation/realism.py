@@ -8,7 +8,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from rareflow.evaluation.comparison import Parts
 from rareflow.evaluation.results import Figure
-from rareflow.features.distances import nearest, outlines, sequence_keys
+from rareflow.features.distances import nearest, sequence_keys
+from rareflow.features.outlines import outlines
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.rows import are_rows
 from rareflow.features.sequences import Sessions

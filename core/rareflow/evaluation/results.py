@@ -1,7 +1,9 @@
 """What an evaluation reports. Projects store it as JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
+
+from rareflow.evaluation.style import GREY, PALETTE
 
 FREE_REMEDIES = ("real", "class-weights", "oversampling", "smote")
 AUGMENTED, GENERATED_ONLY = "real+generated", "generated"
@@ -46,6 +48,8 @@ class Verdict:
     rival: str  # the free remedy that did best on validation sessions
     difference: float  # in macro-F1
     interval: list[float]
+    # Of each class's difference in F1, if it has enough test sessions.
+    class_intervals: list[list[float] | None] = field(default_factory=list)
 
 
 class Figure(NamedTuple):
@@ -138,6 +142,58 @@ class Evaluation:
     notes: list[str]
     audit: Audit
     embedding: Embedding | None = None  # of the table view
+    settings: dict[str, Any] = field(
+        default_factory=dict
+    )  # of the classifier, where they differ from its defaults
+
+    def bars(self) -> list[tuple[str, float, str]]:
+        """Each arm's title, macro-F1 and colour: generation and its rival stand out."""
+        colours = {self.verdict.rival: PALETTE[0], AUGMENTED: PALETTE[1], GENERATED_ONLY: PALETTE[1]}
+        return [(TITLES[name], each.macro_f1, colours.get(name, GREY)) for name, each in self.scores.items()]
+
+    def arm_table(self) -> list[tuple[object, ...]]:
+        rows = (
+            (TITLES[name], s.accuracy, s.macro_f1, s.validation_macro_f1) for name, s in self.scores.items()
+        )
+        return [("Trained on", "Accuracy", "Macro-F1", "On validation"), *rows]
+
+    def class_table(self) -> list[tuple[object, ...]]:
+        """A header, and what generation did for each class."""
+        ours, theirs = (self.scores[name].f1 for name in (AUGMENTED, self.verdict.rival))
+        rows: list[tuple[object, ...]] = [
+            (
+                "Class",
+                "Generated",
+                "Tested",
+                f"F1: {TITLES[self.verdict.rival]}",
+                "F1: with generated",
+                "Change",
+                "95% interval",
+                "Verdict",
+            )
+        ]
+        for label, name in enumerate(self.classes):
+            intervals = self.verdict.class_intervals
+            interval, outcome = "", "too few to tell" * bool(intervals)
+            if bounds := intervals and intervals[label]:
+                low, high = bounds
+                interval, outcome = (
+                    f"{low:+.3f} to {high:+.3f}",
+                    "better" if low > 0 else "worse" if high < 0 else "no clear change",
+                )
+            counts = (self.sessions["generated"][label], self.sessions["test"][label])
+            rows.append(
+                (
+                    name,
+                    *counts,
+                    theirs[label],
+                    ours[label],
+                    f"{ours[label] - theirs[label]:+.3f}",
+                    interval,
+                    outcome,
+                )
+            )
+        return rows
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Evaluation":

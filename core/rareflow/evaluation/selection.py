@@ -7,13 +7,13 @@ import numpy as np
 from rareflow.classifiers import DETECTOR_CLASSIFIERS
 from rareflow.classifiers.balance import USUAL_STRENGTH, class_boosts, rebalanced
 from rareflow.classifiers.base import SequenceClassifier
-from rareflow.classifiers.detector import Detector, Pipeline, strangeness, typical_outlines
+from rareflow.classifiers.detector import Detector, Known, Pipeline, strangeness, typical_outlines
 from rareflow.evaluation.folds import folds, scaled_down, surest, validation_score
-from rareflow.evaluation.tuning import MULTIPLES, top_up
+from rareflow.evaluation.tuning import MULTIPLES, by_default_generator, top_up
 from rareflow.features.noise import FELT, perturbed_steps, training_shares
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import Examples, are_rare
-from rareflow.generators import GENERATORS, default_generator
+from rareflow.generators import default_generator
 from rareflow.generators.base import Samples
 from rareflow.task import Task
 
@@ -64,6 +64,7 @@ def build_detector(
             for p, each in predicted.items()
         },
         examples.columns,
+        Known.of(examples),
     )
 
 
@@ -103,13 +104,7 @@ def _generate(examples: Examples, generator: str | None, seed: int, task: Task) 
     counts = examples.class_counts
     multiple = 1 if examples.view == "table" else max(MULTIPLES)
     amounts = top_up(counts, are_rare(counts), multiple).clip(max=multiple * _LARGEST)
-    if not generator or not amounts.any():
-        return None
-    method = GENERATORS[generator]
-    model = method.load().fit(
-        examples, examples.take(counts[:0]), method.configure({}), seed, task.part(0, 0.5)
-    )
-    return model.samples(amounts, 1, seed, task.part(0.5, 1))
+    return by_default_generator(examples, amounts, 1, seed, task) if generator and amounts.any() else None
 
 
 def _fit(name: str, examples: Examples, added: Samples | None, harden: bool, seed: int) -> SequenceClassifier:

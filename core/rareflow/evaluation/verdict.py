@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rareflow.evaluation.metrics import macro_f1
+from rareflow.evaluation.metrics import f1, macro_f1
 from rareflow.evaluation.results import AUGMENTED, FREE_REMEDIES, Outcome, Scores, Verdict
 from rareflow.features.ragged import Array
 from rareflow.features.rows import row_hashes
@@ -24,14 +24,14 @@ def judge(
     """`generated` holds how many sessions were generated for each class."""
     rival = max(FREE_REMEDIES, key=lambda name: scores[name].validation_macro_f1)
     ours, theirs = scores[AUGMENTED].macro_f1, scores[rival].macro_f1
-    low, high = paired_interval(test, predictions[AUGMENTED], predictions[rival], seed)
+    (low, high), *by_class = paired_intervals(test, predictions[AUGMENTED], predictions[rival], seed)
     figures = (
         f"macro-F1 is {ours:.3f} with generated sessions and {theirs:.3f} with {_RIVALS[rival]}, the best "
         "free remedy on validation data"
     )
     interval = f"(difference {ours - theirs:+.3f}, 95% interval {low:+.3f} to {high:+.3f})"
     outcome: Outcome
-    if shortfall := _shortfall(test, generated):
+    if shortfall := _shortfall(test, np.flatnonzero(generated).tolist()):
         outcome, sentence = (
             "too few test sessions to tell",
             f"Too few test sessions to tell: {shortfall}; {figures}.",
@@ -41,11 +41,12 @@ def judge(
     else:
         how = "and made the detector worse" if high < 0 else "by more than chance could explain"
         outcome, sentence = "did not help", f"Generation did not help {how}: {figures} {interval}."
-    return Verdict(outcome, sentence, rival, ours - theirs, [low, high])
+    sound = [None if _shortfall(test, [label]) else each for label, each in enumerate(by_class)]
+    return Verdict(outcome, sentence, rival, ours - theirs, [low, high], sound)
 
 
-def _shortfall(test: Examples, generated: Array) -> str | None:
-    for label in np.flatnonzero(generated):
+def _shortfall(test: Examples, labels: list[int]) -> str | None:
+    for label in labels:
         groups = test.groups[test.labels == label]
         sessions, captures = len(groups), len(np.unique(groups))
         name = test.classes[label]
@@ -57,8 +58,8 @@ def _shortfall(test: Examples, generated: Array) -> str | None:
     return None
 
 
-def paired_interval(test: Examples, first: Array, second: Array, seed: int) -> tuple[float, float]:
-    """The 95% interval of the first predictions' macro-F1 minus the second's.
+def paired_intervals(test: Examples, first: Array, second: Array, seed: int) -> list[list[float]]:
+    """The 95% interval of the first predictions' macro-F1 minus the second's, and then of each class's F1.
 
     Captures are resampled within their main class, so that no class drops out. Drawing one fewer than there
     are, and scaling up, keeps the interval from being too narrow for few captures (Rao and Wu's bootstrap).
@@ -84,5 +85,7 @@ def paired_interval(test: Examples, first: Array, second: Array, seed: int) -> t
         own = strata == stratum
         size = alike[own].sum()
         weights[:, own] = rng.multinomial(size - 1, alike[own] / size, _RESAMPLES) * size / (size - 1)
-    low, high = np.quantile(macro_f1(weights @ totals[0]) - macro_f1(weights @ totals[1]), [0.025, 0.975])
-    return float(low), float(high)
+    ours, theirs = (
+        np.column_stack([macro_f1(each), f1(each)]) for each in (weights @ totals[0], weights @ totals[1])
+    )
+    return list(np.quantile(ours - theirs, [0.025, 0.975], axis=0).T.tolist())

@@ -5,23 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rareflow.capture.compiled import kernel
-from rareflow.features.profile import signed_log
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.rows import are_rows, row_hashes
-from rareflow.features.summary import FIRST_STEPS
-
-OPENING = 12  # steps: a handshake and the first exchange
 
 
 class Nearest(NamedTuple):
     which: Array
     distance: Array  # the sum of the differences between outlines
     changes: Array  # the fewest steps that differ from any known outline, which need not be the nearest
-
-
-def outlines(steps: Ragged, width: int = FIRST_STEPS) -> Array:
-    """The signed logarithms of each session's first lengths, or of its whole row."""
-    return signed_log(steps.values if are_rows(steps) else steps.padded(steps.values["length"], width))
 
 
 def nearest(

@@ -10,7 +10,7 @@ from rareflow.features.sequences import Examples, Sessions, payload_sizes
 
 FIRST_BYTES = 784  # 28 x 28
 _FORGED_WINDOW = 0xFFFF
-_FIELDS = np.array([2, 3, 33, 34, 35])  # of IPv4 and TCP headers: the length, the flags and the window
+HEADER_FIELDS = np.array([2, 3, 33, 34, 35])  # of IPv4 and TCP headers: the length, the flags and the window
 
 
 def windows_of(sessions: Sessions) -> Array:
@@ -18,6 +18,11 @@ def windows_of(sessions: Sessions) -> Array:
     if isinstance(sessions, Examples) and sessions.windows is not None:
         return sessions.windows.values
     return np.where(sessions.steps.values["type"] > 0, _FORGED_WINDOW, 0)
+
+
+def header_fields(lengths: Array, flags: Array, windows: Array) -> Array:
+    """For each packet, the bytes that belong at `HEADER_FIELDS`."""
+    return np.column_stack([lengths >> 8, lengths, flags, windows >> 8, windows]).astype(np.uint8)
 
 
 def first_bytes(sessions: Sessions, headers: bool) -> Array:
@@ -38,9 +43,10 @@ def first_bytes(sessions: Sessions, headers: bool) -> Array:
         result[steps.owners[early][lines], places[lines, columns]] = data[lines, columns]
 
     write(header[early, None] + np.arange(HEAD_BYTES), rows, np.arange(HEAD_BYTES) < sizes[early, None])
-    lengths, windows = np.abs(values["length"][early]), windows_of(sessions)[early]
-    fields = np.column_stack([lengths >> 8, lengths, values["type"][early], windows >> 8, windows])
-    write(_FIELDS, fields.astype(np.uint8), header[early, None] > _FIELDS)
+    fields = header_fields(
+        np.abs(values["length"][early]), values["type"][early], windows_of(sessions)[early]
+    )
+    write(HEADER_FIELDS, fields, header[early, None] > HEADER_FIELDS)
     return result / np.float32(255)
 
 

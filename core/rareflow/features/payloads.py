@@ -1,5 +1,6 @@
 """The filled rows of sessions' payload images: for each packet, its first 256 payload bytes, blanked."""
 
+from collections.abc import Iterator
 from itertools import repeat
 from random import Random
 
@@ -30,11 +31,18 @@ def forged_payloads(steps: Ragged) -> Ragged:
     """Those of generated sessions. The capture reader blanks them as it does real ones."""
     from rareflow.capture.reader import Reader
 
-    parts, noise, reader = [no_payloads(0)], Random(0).randbytes, Reader()
-    for some in map(steps.take, chunks(len(steps), _FORGED_AT_ONCE)):
-        blocks = [PCAP.header]
-        for _, frames in session_frames(some, 0, noise):  # without pauses, which could split a session
-            blocks += map(PCAP.frame, repeat(0), frames, repeat(""))
-        for batch in reader.read(Source(np.frombuffer(b"".join(blocks), np.uint8), "")).batches:
+    parts, reader = [no_payloads(0)], Reader()
+    for source in forged_captures(steps):
+        for batch in reader.read(source).batches:
             parts.append(payload_rows(Ragged(batch.packets, batch.sessions["packets"]), batch.heads))
     return Ragged.join(parts)
+
+
+def forged_captures(steps: Ragged) -> Iterator[Source]:
+    """Generated sessions, some at a time, and without pauses, which could split one."""
+    noise = Random(0).randbytes
+    for some in map(steps.take, chunks(len(steps), _FORGED_AT_ONCE)):
+        blocks = [PCAP.header]
+        for _, frames in session_frames(some, 0, noise):
+            blocks += map(PCAP.frame, repeat(0), frames, repeat(""))
+        yield Source(np.frombuffer(b"".join(blocks), np.uint8), "")

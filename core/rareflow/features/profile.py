@@ -39,5 +39,5 @@ def session_profile(steps: Ragged, telling: Array) -> Array:
     return np.hstack([signed_log(np.column_stack(sizes)), np.log(times + 1e-5), present], dtype=np.float32)
 
 
-def signed_log(values: Array) -> Array:
-    return np.asarray(np.copysign(np.log1p(np.abs(values, dtype=np.float32)), values), np.float32)
+def signed_log(values: Array, dtype: type[np.floating] = np.float32) -> Array:
+    return np.asarray(np.copysign(np.log1p(np.abs(values, dtype=dtype)), values), dtype)

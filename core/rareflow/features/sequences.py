@@ -12,7 +12,7 @@ from rareflow.features.rows import Column, are_rows, as_steps
 View = Literal["records", "packets", "table"]
 MAX_STEPS = 256
 RECORD_HEADER = 5
-_ARRAYS, _RAGGED = ("labels", "statistics", "groups"), ("steps", "payloads", "windows")
+_ARRAYS, _RAGGED = ("labels", "statistics", "groups"), ("steps", "payloads", "windows", "vectors")
 
 STEP = np.dtype(
     [
@@ -120,6 +120,10 @@ class Examples:
     columns: tuple[Column, ...] = ()  # of the table view
     grouping: str = "captures"  # what the groups are
     windows: Ragged | None = None  # each packet's TCP window, wherever the packets view has payloads
+    ids: Array | None = None  # in their project, by which more of them can be read
+    vectors: Ragged | None = None  # the bytes view: whole packets, for the methods that read them
+    unlabelled: Ragged | None = None  # the steps of sessions that may be learnt from beside these
+    other: "Examples | None" = None  # of another project
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -130,7 +134,11 @@ class Examples:
 
     def take(self, indices: Array) -> "Examples":
         arrays = {name: getattr(self, name)[indices] for name in _ARRAYS}
-        arrays |= {name: each.take(indices) for name in _RAGGED if (each := getattr(self, name)) is not None}
+        arrays |= {
+            name: each.take(indices)
+            for name in ("ids", *_RAGGED)
+            if (each := getattr(self, name)) is not None
+        }
         return replace(self, **arrays)
 
     def join(self, other: "Examples") -> "Examples":
@@ -138,7 +146,7 @@ class Examples:
         for name in _RAGGED:
             both = [getattr(each, name) for each in (self, other)]
             arrays[name] = None if any(each is None for each in both) else Ragged.join(both)
-        return replace(self, **arrays)
+        return replace(self, ids=None, **arrays)
 
     def at_most(self, limits: Array | int, rng: np.random.Generator) -> "Examples":
         """A random choice of sessions, with a limit for each class or one for all."""

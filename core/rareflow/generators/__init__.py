@@ -9,7 +9,13 @@ from rareflow.generators.imaging.settings import (
     NetDiffusSettings,
     TcdmSettings,
 )
-from rareflow.generators.settings import DiffusionSettings, JitterSettings, MarkovSettings
+from rareflow.generators.settings import (
+    TRANSFORMER_PRESETS,
+    DiffusionSettings,
+    JitterSettings,
+    MarkovSettings,
+    TransformerSettings,
+)
 from rareflow.generators.tabddpm.settings import TABDDPM_PRESETS, TabDdpmSettings
 from rareflow.learning.method import Method, Registry, Value
 
@@ -34,6 +40,15 @@ GENERATORS: Registry[type[Generator]] = Registry(
         "sessions",
         DiffusionSettings,
         "rareflow.generators.session_diffusion.model:SessionDiffusion",
+    ),
+    Method(
+        "transformer",
+        "A small GPT-2 that writes a session step by step, and can learn from other traffic too.",
+        ("records", "packets"),
+        "sessions",
+        TransformerSettings,
+        "rareflow.generators.transformer:Transformer",
+        TRANSFORMER_PRESETS,
     ),
     Method(
         "markov",
@@ -89,6 +104,7 @@ GENERATORS: Registry[type[Generator]] = Registry(
         "NetShare",
     ),
 )
+ON_SEVERAL_GPUS = ("tcdm", "netdiffus", "transformer")
 SEQUENCE_GENERATORS = [name for name, each in GENERATORS.items() if each.output == "sessions"]
 
 

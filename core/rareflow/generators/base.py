@@ -7,13 +7,14 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from rareflow.features.ragged import Array, Ragged
+from rareflow.features.rows import are_rows
 from rareflow.features.sequences import Examples, Sessions, are_records, payload_sizes
 from rareflow.generators.repair import repaired
-from rareflow.learning.method import Weights
-from rareflow.task import Task
+from rareflow.learning.method import MAX_SEED, Weights
+from rareflow.task import SAMPLES, Task
 
 Purpose = Literal["training", "realism"]
-_BATCH = 1024
+_BATCH, _PORTION, PREVIEWED = 1024, 4096, 4
 
 
 class Samples(NamedTuple):
@@ -26,6 +27,20 @@ class Samples(NamedTuple):
 
     def take(self, indices: Array) -> "Samples":
         return Samples(self.steps.take(indices), self.labels[indices])
+
+    def preview(self, task: Task) -> None:
+        some = self.take(np.arange(min(len(self.labels), PREVIEWED)))
+        values = (each[0] if are_rows(some.steps) else each["length"] for each in some.steps)
+        task.show(
+            SAMPLES,
+            [[label, each.tolist()] for label, each in zip(some.labels.tolist(), values, strict=True)],
+        )
+
+
+def rarest(training: Examples) -> Array:
+    """The classes of a preview."""
+    counts = training.class_counts
+    return np.resize([label for label in np.argsort(counts) if counts[label]], PREVIEWED)
 
 
 class Generator(ABC):
@@ -40,7 +55,15 @@ class Generator(ABC):
 
     def __init__(self, weights: Weights, settings: Any) -> None:
         self.weights, self.settings = weights, settings
-        self.repairs: dict[str, int] | None = None  # values mended in its samples so far, if it counts them
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A cluster's worker builds its own networks, on its own device."""
+        return type(self), (self.weights, self.settings)
+
+    @property
+    def repairs(self) -> dict[str, int] | None:
+        """The values mended in its samples so far, if it counts them."""
+        return None
 
     @property
     def hardware(self) -> str:
@@ -62,6 +85,12 @@ class Generator(ABC):
     @abstractmethod
     def batches(self, counts: Array, variety: float, seed: int, task: Task) -> Iterator[Samples]:
         """`counts[c]` valid sessions of each class `c`, a bounded number at a time."""
+
+    def portions(self, counts: Array, seed: int) -> Iterator[tuple[Array, int]]:
+        """Counts and seeds of bounded size. Drawn apart, in any process, they make up the whole."""
+        ends = np.cumsum(counts)
+        for number, start in enumerate(range(0, ends[-1], _PORTION)):
+            yield np.diff(ends.clip(start, start + _PORTION), prepend=start), seed + number * MAX_SEED
 
     def samples(self, counts: Array, variety: float, seed: int, task: Task) -> Samples:
         return Samples.join(list(self.batches(counts, variety, seed, task)))

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
-from rareflow.learning.method import setting
+from rareflow.learning.method import Value, setting, switch
+from rareflow.learning.transformer.settings import GPT_PAPER, GptSettings
 
 
 @dataclass(frozen=True)
@@ -21,3 +22,12 @@ class MarkovSettings:
 @dataclass(frozen=True)
 class JitterSettings:
     noise: float = setting(0.2, "Relative noise at the most variety", 0.0, 2.0)
+
+
+@dataclass(frozen=True)
+class TransformerSettings(GptSettings):
+    temperature: float = setting(1.0, "Above 1, unlikely tokens come more often", 0.1, 3.0)
+    centres: bool = switch(False, "A token stands for its cluster's mean, not for a random member")
+
+
+TRANSFORMER_PRESETS: dict[Value, dict[str, Value]] = {"paper": GPT_PAPER | {"centres": True}}

@@ -103,8 +103,8 @@ class Runner:
     def run(self, work: Callable[[Callable[[Batch], Tensor], list[Batch]], Result], batch: Batch) -> Result:
         """`work` gets the network and the batch's pieces. After a failure it starts again."""
         while True:
-            count = -(-len(batch[0]) // self.size)
-            size = -(-len(batch[0]) // count)
+            rows = max(len(batch[0]), 1)  # one of several processes may have none
+            size = -(-rows // -(-rows // self.size))
             try:
                 with torch.backends.cudnn.flags(enabled=True, benchmark=True):  # shapes repeat
                     return work(self._call, pieces(batch, size))

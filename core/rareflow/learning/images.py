@@ -11,10 +11,12 @@ from rareflow.features.images import KINDS, SIDE, Kind, sharpened, summation_fie
 from rareflow.features.packets import carrying_packets
 from rareflow.features.paintings import Paintings
 from rareflow.features.payloads import forged_payloads, no_payloads
-from rareflow.features.ragged import Array, Ragged
+from rareflow.features.ragged import Array, Ragged, chunks
 from rareflow.features.sequences import Examples, Sessions
 from rareflow.features.statistics import five_statistics
 from rareflow.learning.devices import best_device
+
+_IN_CACHE = 4  # images: a CPU builds so few twice as fast as a whole batch
 
 
 class BuiltImages:
@@ -116,7 +118,8 @@ class ImageStack:
     def _gather(self, places: Array, kind: Kind) -> Tensor:
         images, start = torch.empty(len(places), SIDE, SIDE, device=best_device()), 0
         for source in self.sources:
-            if len(own := np.flatnonzero((places >= start) & (places < start + len(source)))):
-                images[torch.as_tensor(own)] = source(places[own] - start, kind)
+            own = np.flatnonzero((places >= start) & (places < start + len(source)))
+            for some in chunks(len(own), _IN_CACHE if images.is_cpu else len(places)):
+                images[torch.as_tensor(own[some])] = source(places[own[some]] - start, kind)
             start += len(source)
         return images

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from importlib import import_module
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from rareflow.errors import RareflowError
@@ -41,9 +42,12 @@ class Setting(NamedTuple):
     high: float = 0
     choices: tuple[Value, ...] = ()
     several: bool = False  # the value names any of the choices, with commas between
+    project: bool = False  # the value is a project's folder, or empty
 
     def checked(self, value: Value) -> Value:
         kind = type(self.default)
+        if self.project:
+            return str(Path(str(value)).absolute()) if value else ""
         if self.several:
             if set(listed(str(value))) <= set(self.choices):
                 return ",".join(listed(str(value)))
@@ -80,6 +84,13 @@ def switch(default: bool, help: str) -> bool:
 
 
 @dataclass(frozen=True)
+class WithOther:
+    """The settings of a method that can learn from a second project."""
+
+    other: str = field(default="", metadata={"help": "Another project to learn from", "project": True})
+
+
+@dataclass(frozen=True)
 class Method(Generic[Implementation]):
     name: str
     summary: str
@@ -89,6 +100,7 @@ class Method(Generic[Implementation]):
     implementation: str  # "module:name"
     presets: Mapping[Value, Mapping[str, Value]] = field(default_factory=dict)  # what each changes
     reads_payloads: bool = False
+    needs_other: bool = False  # and so cannot run on its default settings
 
     @property
     def settings(self) -> list[Setting]:
@@ -103,6 +115,12 @@ class Method(Generic[Implementation]):
             )
         values = {**self.presets.get(values.get(PRESET, ""), {}), **values}
         return self.settings_class(**{name: known[name].checked(value) for name, value in values.items()})
+
+    def changed(self, values: Mapping[str, Value]) -> dict[str, Value]:
+        """The fewest of these settings from which `configure` gives them all again."""
+        preset = values.get(PRESET, "")
+        usual = {each.name: each.default for each in self.settings} | dict(self.presets.get(preset, {}))
+        return {name: value for name, value in values.items() if value != usual[name]}
 
     def check_view(self, view: View) -> None:
         if view not in self.views:

@@ -5,8 +5,10 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from safetensors import SafetensorError
@@ -15,9 +17,10 @@ from torch import Tensor, nn
 
 from rareflow.errors import RareflowError
 from rareflow.files import replacing
-from rareflow.learning.devices import Batch, Runner, examples_that_fit, mixed_precision, pieces
+from rareflow.learning import together
+from rareflow.learning.devices import Batch, Runner, examples_that_fit, mixed_precision, pieces, seeded
 from rareflow.learning.method import Weights, prefixed, unprefixed
-from rareflow.task import Task
+from rareflow.task import LOSS, Task
 
 _CHECKS = 12
 _PATIENCE = 3  # checks without improvement
@@ -25,7 +28,9 @@ _WARM_UP = 0.05
 _EMA_HORIZON = 0.05  # of the steps so far
 _MAX_BAD_STEPS = 10
 _SAVE_EVERY = 30  # seconds
-_SAVE_SHARE = 0.05  # of the time, at most
+_SAVE_SHARE = 0.05  # of the time, at most; and as much for previews
+_LOSS_EVERY, _PREVIEW_EVERY = 0.2, 2  # seconds
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -39,11 +44,17 @@ class Plan:
     plain: bool = False  # Adam as papers use it: one rate throughout, no clipping and no moving average
 
 
-def shuffled_batches(count: int, size: int, total: int, seed: int) -> Tensor:
+def shuffled_batches(rows: int, size: int, total: int, seed: int) -> Tensor:
     """A row of indices for each step, `total` in all. Epochs run into one another, so every batch is full."""
     rng, steps = torch.Generator().manual_seed(seed), -(-total // size)
-    order = torch.cat([torch.randperm(count, generator=rng) for _ in range(-(-steps * size // count))])
+    order = torch.cat([torch.randperm(rows, generator=rng) for _ in range(-(-steps * size // rows))])
     return order[: steps * size].view(steps, size)
+
+
+def in_turn(draw: Callable[[], Item]) -> Callable[[int], Item]:
+    """Batches by their step, from a source that gives them one after another. A resumed run skips ahead."""
+    numbered = ((step, draw()) for step in count())
+    return lambda wanted: next(batch for step, batch in numbered if step == wanted)
 
 
 def weights_of(network: nn.Module) -> Weights:
@@ -72,6 +83,7 @@ class Learner:
         self.runner: Runner | None = None
         self.done, self.stalled, self._bad_steps, self._best_loss = 0, 0, 0, math.inf
         self.best: dict[str, Tensor] = {}
+        self.loss = torch.zeros(())  # of the last batch
 
     def step(self, batch: Any) -> None:
         plan, self.done = self._plan, self.done + 1
@@ -82,13 +94,17 @@ class Learner:
             self.runner = self.runner or Runner(
                 self.network, examples_that_fit(self.network, batch), plan.compile, self._task
             )
-            self.runner.run(self._accumulate, batch)
+            self.runner.run(partial(self._accumulate, len(batch[0])), together.own_share(batch))
+            self.loss = together.add_up([*self._weights], self.loss)
         else:
             self._optimiser.zero_grad()
             with mixed_precision(self.device):
                 loss = self.network(batch)
             loss.backward()
-        if (loss if plan.plain else nn.utils.clip_grad_norm_(self._weights, 1.0, foreach=True)).isfinite():
+            self.loss = loss.detach()
+        if (
+            self.loss if plan.plain else nn.utils.clip_grad_norm_(self._weights, 1.0, foreach=True)
+        ).isfinite():
             self._optimiser.step()
             if not plan.plain:
                 with torch.no_grad():
@@ -99,17 +115,19 @@ class Learner:
             if self._bad_steps > min(_MAX_BAD_STEPS, plan.steps // 2):
                 raise RareflowError("Training diverged: the loss is not finite. Lower the learning rate.")
 
-    def _accumulate(self, loss_of: Callable[[Batch], Tensor], parts: list[Batch]) -> None:
+    def _accumulate(self, total: int, loss_of: Callable[[Batch], Tensor], parts: list[Batch]) -> None:
         self._optimiser.zero_grad()
-        total = sum(len(piece[0]) for piece in parts)
+        self.loss = torch.zeros(())
         for piece in parts:
-            (loss_of(piece) * (len(piece[0]) / total)).backward()
+            share = loss_of(piece) * (len(piece[0]) / total)
+            share.backward()
+            self.loss = self.loss + share.detach()
 
     def validate(self, batches: Sequence[Any]) -> None:
         if self.runner:  # what fitted with gradients fits without
             batches = [piece for batch in batches for piece in pieces(batch, self.runner.size)]
         with mixed_precision(self.device), torch.no_grad():
-            loss = sum(float(self.average(batch)) for batch in batches)
+            loss = together.agreed(sum(float(self.average(batch)) for batch in batches))
         self.stalled += 1
         if loss < self._best_loss:
             self._best_loss, self.stalled = loss, 0
@@ -125,9 +143,12 @@ class Learner:
         with replacing(path) as file:
             file.write(safetensors.save({name: each.cpu().contiguous() for name, each in state.items()}))
 
-    def restore(self, path: Path) -> None:
+    def restore(self, path: Path | None) -> None:
+        """Go on from a checkpoint, if there is one. Of several processes, only the first has it."""
+        if not (saved := together.from_the_first(path.read_bytes() if path and path.exists() else b"")):
+            return
         try:
-            state = safetensors.load(path.read_bytes())
+            state = safetensors.load(saved)
         except SafetensorError as error:
             raise RareflowError(f"The checkpoint {path} is damaged: delete it to start anew.") from error
         *counters, self._best_loss = state["counters"].tolist()
@@ -137,11 +158,24 @@ class Learner:
         self.average.load_state_dict(unprefixed("average.", state))
         moments = {}
         for index, weight in enumerate(self._weights):
-            if saved := unprefixed(f"optimiser.{index}.", state):
+            if own := unprefixed(f"optimiser.{index}.", state):
                 # The fused optimiser walks through memory, so moments must be laid out as their weight is.
-                laid_out = {name: torch.empty_like(weight).copy_(each) for name, each in saved.items()}
-                moments[index] = laid_out | {"step": saved["step"]}
+                laid_out = {name: torch.empty_like(weight).copy_(each) for name, each in own.items()}
+                moments[index] = laid_out | {"step": own["step"]}
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
+
+
+class _Periodic:
+    """Work beside training, which is done less often the longer it takes."""
+
+    def __init__(self, work: Callable[[], None], every: float, first: float) -> None:
+        self._work, self._every, self._next = work, every, time.monotonic() + first
+
+    def __call__(self, now: bool = False) -> None:
+        if now or time.monotonic() > self._next:
+            started = time.monotonic()
+            self._work()
+            self._next = time.monotonic() + max(self._every, (time.monotonic() - started) / _SAVE_SHARE)
 
 
 def train(
@@ -150,26 +184,46 @@ def train(
     validation: Sequence[Any],
     plan: Plan,
     task: Task,
-    checkpoint: Path | None = None,
+    preview: Callable[[], None] | None = None,
 ) -> None:
-    """Fit a network on `batch_of(step)`, going on from `checkpoint` if that exists.
+    """Fit a network on `batch_of(step)`, going on from the task's next checkpoint if that exists.
 
     It ends up with the moving average of its weights, from when that did best on `validation`, or from
-    the last step if `validation` is empty.
+    the last step if `validation` is empty. A watched task gets the loss, and now and then a `preview`.
     """
-    learner, next_save = Learner(network, plan, task), time.monotonic() + _SAVE_EVERY
-    if checkpoint and checkpoint.exists():
-        learner.restore(checkpoint)
+    learner, chores = Learner(network, plan, task), []
+    learner.restore(checkpoint := task.next_checkpoint())
+    if learner.done:
         task.notify(f"Going on from step {learner.done:,} of {plan.steps:,} of an unfinished run.")
+    if checkpoint:
+        chores.append(_Periodic(lambda: learner.save(checkpoint), _SAVE_EVERY, _SAVE_EVERY))
+    if task.watched:
+        chores.append(
+            _Periodic(
+                lambda: task.show(LOSS, [learner.done, plan.steps, float(learner.loss)]), _LOSS_EVERY, 0
+            )
+        )
+    glimpse = (
+        _Periodic(lambda: _aside(network, preview), _PREVIEW_EVERY, _PREVIEW_EVERY)
+        if preview and task.watched
+        else None
+    )
     while learner.done < plan.steps and learner.stalled < _PATIENCE:
         task.report(f"Training on {learner.device.type.upper()}", learner.done / plan.steps)
         learner.step(batch_of(learner.done))
         if validation and (plan.steps - learner.done) % max(plan.steps // _CHECKS, 1) == 0:
             learner.validate(validation)
-        last = learner.done == plan.steps or learner.stalled == _PATIENCE
-        if checkpoint and (last or time.monotonic() > next_save):
-            started = time.monotonic()
-            learner.save(checkpoint)
-            next_save = time.monotonic() + max(_SAVE_EVERY, (time.monotonic() - started) / _SAVE_SHARE)
+        for chore in chores:
+            chore(now=learner.done == plan.steps or learner.stalled == _PATIENCE)
+        if glimpse:
+            glimpse()
     network.load_state_dict(learner.best or learner.average.state_dict())
     network.eval()
+
+
+def _aside(network: nn.Module, work: Callable[[], None]) -> None:
+    """Use a network in the middle of its training, which then goes on as it would have."""
+    with seeded(0):
+        network.eval()
+        work()
+        network.train()

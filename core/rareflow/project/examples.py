@@ -34,7 +34,7 @@ STEPS_OF: dict[View, Callable[[Ragged], Ragged]] = {  # from a session's records
 
 
 def class_counts(table: AnyTable, view: View = "packets") -> Array:
-    return np.bincount(table.labels[_in_view(table, view)], minlength=len(table.classes))
+    return np.bincount(table.labels[in_view(table, view)], minlength=len(table.classes))
 
 
 def default_view(table: AnyTable) -> View:
@@ -73,7 +73,7 @@ def usable_sessions(table: AnyTable, view: View) -> Array:
         )
     if missing := [table.classes[label] for label in np.flatnonzero(class_counts(table, view) == 0)]:
         raise RareflowError(f"There is no TLS session of {', '.join(missing)}: use the packets view.")
-    return np.flatnonzero(_in_view(table, view))
+    return np.flatnonzero(in_view(table, view))
 
 
 def named_classes(classes: Sequence[str], names: Collection[str]) -> Array:
@@ -85,7 +85,7 @@ def named_classes(classes: Sequence[str], names: Collection[str]) -> Array:
     return np.array([name in names for name in classes])
 
 
-def _in_view(table: AnyTable, view: View) -> Array:
+def in_view(table: AnyTable, view: View) -> Array:
     if view != "records":
         return table.usable
     return np.asarray(table.usable & (isinstance(table, SessionTable) and table.rows["records"] > 0))
@@ -105,7 +105,9 @@ def load_examples(
     labels, groups = table.labels[ids].astype(np.int64), split.groups[chosen]
     if not isinstance(table, SessionTable):
         rows, none = as_steps(table.matrix(ids)), np.empty((len(ids), 0))
-        return Examples(view, table.classes, rows, labels, none, groups, None, table.columns, "distinct rows")
+        return Examples(
+            view, table.classes, rows, labels, none, groups, None, table.columns, "distinct rows", ids=ids
+        )
     columns = FLOW_COLUMNS if view == "table" else ()
     nothing = np.empty((0, len(columns))) if columns else np.empty(0, STEP)
     steps, statistics = [Ragged(nothing, np.empty(0, np.int64))], [np.empty((0, len(STATISTICS)))]
@@ -122,5 +124,5 @@ def load_examples(
     if view == "records":
         steps += map(record_steps, read_column(project, table.rows, ids, "records", MAX_STEPS))
     arrays = (labels, np.vstack(statistics), groups, Ragged.join(lines) if payloads else None)
-    examples = Examples(view, table.classes, Ragged.join(steps), *arrays, columns)
+    examples = Examples(view, table.classes, Ragged.join(steps), *arrays, columns, ids=ids)
     return replace(examples, windows=Ragged.join(windows)) if payloads and view == "packets" else examples

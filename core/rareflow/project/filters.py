@@ -87,10 +87,25 @@ def select(table: AnyTable, expression: str) -> Array:
     return mask
 
 
-def ordered_selection(table: AnyTable, expression: str, field: str) -> Array:
-    """The ids of the sessions that match, sorted by a field."""
-    ids = np.flatnonzero(select(table, expression))
-    return ids[np.argsort(_sort_keys(table, field)[ids], kind="stable")]
+def ordered_selection(
+    table: AnyTable, expression: str, field: str | None, among: Array | None = None
+) -> Array:
+    """The ids of the sessions that match, sorted by a field, or else as `among` has them."""
+    matches = select(table, expression)
+    ids = np.flatnonzero(matches) if among is None else among[matches[among]]
+    return ids[np.argsort(_sort_keys(table, field)[ids], kind="stable")] if field else ids
+
+
+def cell_filter(table: AnyTable, field: str, index: int) -> str:
+    """A filter for the sessions that have the same value in a field as this one."""
+    if field in _ADDRESSES and isinstance(table, SessionTable):
+        return f"{field} == {getattr(table.session(index), field)}"
+    if field == "label" and table.labels[index] == IGNORED:
+        return "ignored"
+    values = _values(table, field)
+    if isinstance(values, Categories):
+        return f"{field} == {quoted(values.values[values.codes[index]])}"
+    return f"not {field} >= -inf" if np.isnan(values[index]) else f"{field} == {values[index].item()}"
 
 
 def quoted(value: str) -> str:

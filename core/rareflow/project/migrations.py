@@ -74,4 +74,8 @@ def m004_reports_without_a_set(db: Database) -> None:
     db.execute("alter table reports add column labels_hash text")
 
 
-MIGRATIONS = (m001_initial, m002_experiments, m003_flow_tables, m004_reports_without_a_set)
+def m005_predictions(db: Database) -> None:
+    db.execute("alter table evaluations add column tested blob")
+
+
+MIGRATIONS = (m001_initial, m002_experiments, m003_flow_tables, m004_reports_without_a_set, m005_predictions)

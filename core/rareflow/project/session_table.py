@@ -39,14 +39,14 @@ class Session:
 
     @property
     def client(self) -> str:
-        return _endpoint(self.client_ip, self.client_port)
+        return endpoint(self.client_ip, self.client_port)
 
     @property
     def server(self) -> str:
-        return _endpoint(self.server_ip, self.server_port)
+        return endpoint(self.server_ip, self.server_port)
 
 
-def _endpoint(address: str, port: int) -> str:
+def endpoint(address: str, port: int) -> str:
     return f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
 
 

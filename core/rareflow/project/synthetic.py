@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError
@@ -35,6 +35,15 @@ class Recipe:
     view: View
     purpose: Purpose
     variety: float
+    per_class: int | None = None  # as asked for
+    classes: list[str] | None = None
+    again: dict[str, Any] | None = (
+        None  # what `sample` was asked, if an earlier set's generator drew this one
+    )
+
+    @property
+    def sampling_seed(self) -> int:
+        return int(self.again["seed"]) if self.again else self.seed
 
 
 @dataclass(frozen=True)

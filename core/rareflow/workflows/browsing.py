@@ -12,8 +12,6 @@ from rareflow.errors import RareflowError
 from rareflow.evaluation.experiments.report import Report
 from rareflow.evaluation.results import Evaluation
 from rareflow.features.flow_statistics import FLOW_COLUMNS, flow_statistics
-from rareflow.features.images import filled_payload, gasf
-from rareflow.features.payloads import forged_payloads
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import packet_steps, record_steps
 from rareflow.features.statistics import STATISTICS, five_statistics
@@ -25,10 +23,21 @@ from rareflow.project.labels import IGNORED, UNLABELLED, last_edit
 from rareflow.project.session_table import Session, SessionTable
 from rareflow.project.store import AnyPath, open_project
 from rareflow.project.table import AnyTable, load_table, of_captures
+from rareflow.project.workspace import Unfinished, list_unfinished
 from rareflow.workflows.columns import Cleaning
 
 if TYPE_CHECKING:
     from rareflow.project.flow_table import Flow
+
+
+@dataclass(frozen=True)
+class Run:
+    """An evaluation of a synthetic set."""
+
+    id: int
+    created: str
+    synthetic_set: synthetic.SyntheticSet
+    evaluation: Evaluation
 
 
 @dataclass(frozen=True)
@@ -40,9 +49,19 @@ class Overview:
     ignored: int
     last_label_edit: str | None
     synthetic_set: synthetic.SyntheticSet | None  # the newest
-    evaluation: Evaluation | None  # of that set
+    runs: list[Run]  # of all sets, from the oldest
     reports: dict[str, Report]  # of that set, by experiment
     cleaning: Cleaning | None  # of a project of flow tables
+    unfinished: list[Unfinished]
+
+    @property
+    def run(self) -> Run | None:
+        """The newest of the newest set."""
+        return next((each for each in reversed(self.runs) if each.synthetic_set == self.synthetic_set), None)
+
+    @property
+    def evaluation(self) -> Evaluation | None:
+        return self.run.evaluation if self.run else None
 
 
 @dataclass(frozen=True)
@@ -60,8 +79,12 @@ class SessionDetail:
 def overview(project: AnyPath) -> Overview:
     with open_project(project) as opened, opened.snapshot():
         table = load_table(opened)
-        newest = next(reversed(synthetic.list_sets(opened, table)), None)
-        result = results.newest_evaluation(opened, newest.id) if newest else None
+        sets = {each.id: each for each in synthetic.list_sets(opened, table)}
+        newest = next(reversed(sets.values()), None)
+        runs = [
+            Run(id, created, sets[set_id], Evaluation.from_json(result))
+            for id, created, set_id, result in results.list_evaluations(opened)
+        ]
         reports = results.newest_reports(opened, newest.id if newest else None, table.labels_hash)
         return Overview(
             table,
@@ -71,9 +94,10 @@ def overview(project: AnyPath) -> Overview:
             int(np.sum(table.labels == IGNORED)),
             last_edit(opened),
             newest,
-            Evaluation.from_json(result) if result else None,
+            runs,
             {name: Report.from_json(each) for name, each in reports.items()},
             None if isinstance(table, SessionTable) else Cleaning.of(table),
+            list_unfinished(opened, table.labels_hash),
         )
 
 
@@ -115,13 +139,8 @@ def synthetic_sessions(project: AnyPath, set_id: int, per_class: int) -> synthet
         return synthetic.first_samples(opened, set_id, per_class)
 
 
-def synthetic_images(
-    project: AnyPath, made: synthetic.SyntheticSet, label: int, rank: int, steps: Array
-) -> list[Array]:
-    """The GASF and payload image of a class's session: as generated, or else built from its steps."""
-    if made.has_images:
-        with open_project(project) as opened:
-            return list(
-                np.array(synthetic.read_images(opened, made)[sum(list(made.counts.values())[:label]) + rank])
-            )
-    return [gasf(steps["length"]), filled_payload(forged_payloads(Ragged.of([steps])).values)]
+def predicted_as(project: AnyPath, run_id: int, arm: str, true: int, predicted: int) -> Array:
+    """The ids of the test sessions in one cell of a confusion matrix."""
+    with open_project(project) as opened:
+        tested = results.read_tested(opened, run_id)
+    return np.asarray(tested["ids"][(tested["truth"] == true) & (tested[arm] == predicted)], np.int64)

@@ -60,7 +60,10 @@ class DetectionSummary:
         self.labels = dict(Counter(self.labels) + Counter(labels))
         self.alerts += int(verdicts.alert.sum())
         self.unfamiliar += int(verdicts.unfamiliar.sum())
-        return [labels, *(each.tolist() for each in (verdicts.confidence.round(4), *verdicts[2:]))]
+        return [
+            labels,
+            *(each.tolist() for each in (verdicts.confidence.round(4), verdicts.unfamiliar, verdicts.alert)),
+        ]
 
     def lines(self) -> list[str]:
         sessions, captures = ("rows", "tables") if self.of_tables else ("sessions", "captures")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any
 
 import numpy as np
 
@@ -11,15 +10,18 @@ from rareflow.errors import RareflowError
 from rareflow.evaluation.results import Evaluation
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import Examples
-from rareflow.learning.method import Method, Value
+from rareflow.learning.method import Value
 from rareflow.project import results, synthetic
 from rareflow.project.examples import default_view, usable_sessions
 from rareflow.project.session_table import SessionTable
-from rareflow.project.split import MAX_TRAINING_ROWS, SURPLUS, Split, capture_groups
+from rareflow.project.split import MAX_TRAINING_ROWS, SURPLUS, TEST, Split, capture_groups
 from rareflow.project.store import AnyPath, Project, open_project
 from rareflow.project.table import AnyTable, load_table
 from rareflow.task import Task
+from rareflow.workflows.cluster import connected
 from rareflow.workflows.demo import DEMO_NOTE
+
+STALE = "Stale: the labelled sessions or their columns have changed since this set was made. Generate again."
 
 
 def evaluate(
@@ -27,12 +29,13 @@ def evaluate(
     *,
     classifier: str = DEFAULT_CLASSIFIER,
     settings: Mapping[str, Value] | None = None,
+    cluster: str | None = None,
     task: Task | None = None,
 ) -> Evaluation:
     """Compare the newest synthetic set with the free remedies, on the split that it was made from."""
-    task, entry = task or Task(), CLASSIFIERS[classifier]
+    entry = CLASSIFIERS[classifier]
     configured = entry.configure(settings or {})
-    with open_project(project) as opened:
+    with open_project(project) as opened, connected(cluster, task) as task:
         task.report("Loading sessions", 0)
         table = load_table(opened)
         made = current_set(opened, table)
@@ -45,7 +48,7 @@ def evaluate(
         study = bench.study(entry.name, payloads=getattr(configured, "grayscale", False))
         study, split, recipe = replace(study, classifier_settings=settings or {}), bench.split, made.recipe
         training, validation, test = study.parts
-        scores, verdict = study.compare(task.part(0.05, 0.7))
+        scores, verdict, predictions = study.compare(task.part(0.05, 0.7))
         audited = audit(study.parts, study.added, _captures(table, split), recipe.seed, task.part(0.7, 1))
         counts = {
             "training": training.class_counts.tolist(),
@@ -53,6 +56,8 @@ def evaluate(
             "test": test.class_counts.tolist(),
             "generated": list(made.counts.values()),
         }
+        changed = entry.changed(asdict(configured))
+        spelt = ", ".join(f"{name} {value}" for name, value in changed.items())
         result = Evaluation(
             verdict,
             classifier,
@@ -60,11 +65,13 @@ def evaluate(
             list(table.classes),
             counts,
             scores,
-            _notes(table, split, test) + _changed(entry, asdict(configured)),
+            _notes(table, split, test) + [f"{entry.name} ran with {spelt}."] * bool(changed),
             audited,
             embed(training, study.added, recipe.seed) if made.columns else None,
+            changed,
         )
-        results.add_evaluation(opened, made.id, asdict(result))
+        tested = {"ids": split.sessions[split.parts == TEST], "truth": test.labels} | predictions
+        results.add_evaluation(opened, made.id, asdict(result), tested)
         return result
 
 
@@ -79,13 +86,6 @@ def current_set(project: Project, table: AnyTable) -> synthetic.SyntheticSet:
             "have learnt from what are now test sessions: generate again."
         )
     return made
-
-
-def _changed(entry: Method[Any], settings: dict[str, Value]) -> list[str]:
-    changed = [
-        f"{each.name} {settings[each.name]}" for each in entry.settings if settings[each.name] != each.default
-    ]
-    return [f"{entry.name} ran with {', '.join(changed)}."] * bool(changed)
 
 
 def _captures(table: AnyTable, split: Split) -> Array:

@@ -11,6 +11,7 @@ from rareflow.project import results
 from rareflow.project.store import AnyPath, open_project
 from rareflow.project.table import load_table
 from rareflow.task import Task
+from rareflow.workflows.cluster import connected
 from rareflow.workflows.demo import DEMO_NOTE
 from rareflow.workflows.evaluating import current_set
 
@@ -21,12 +22,13 @@ def experiment(
     *,
     settings: Mapping[str, Value] | None = None,
     weights: AnyPath | None = None,
+    cluster: str | None = None,
     task: Task | None = None,
 ) -> Report:
     """`weights` is a safetensors file of Inception-v3, for FID. Without it they are fetched, once."""
-    task, entry = task or Task(), EXPERIMENTS[name]
+    entry = EXPERIMENTS[name]
     configured = entry.configure(settings or {})
-    with open_project(project) as opened:
+    with open_project(project) as opened, connected(cluster, task) as task:
         task.report("Loading sessions", 0)
         table = load_table(opened)
         made = None if name in NEED_NO_SET else current_set(opened, table)

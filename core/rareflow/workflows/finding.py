@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from rareflow.capture.source import check_capture
 from rareflow.errors import CaptureError, RareflowError, TableError
-from rareflow.project.labels import file_label
+from rareflow.project.labels import clean_label, file_label
 from rareflow.project.store import AnyPath, is_project
 from rareflow.tables.names import is_table_name
 
@@ -31,6 +31,11 @@ def find_tables(
     paths: AnyPath | Iterable[AnyPath], failed: dict[str, str], label_by: LabelBy = "none"
 ) -> list[CaptureFile]:
     return [f for root in listed(paths) for f in _search(root, label_by, failed, _check_table, "flow tables")]
+
+
+def relabelled(files: list[CaptureFile], label: str | None) -> list[CaptureFile]:
+    """With `label`, if there is one, in place of the labels that their names gave."""
+    return files if label is None else [file._replace(label=clean_label(label)) for file in files]
 
 
 def are_tables(roots: list[Path]) -> bool:

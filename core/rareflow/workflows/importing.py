@@ -1,20 +1,21 @@
 """Import captures into a project."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from typing import Any
 
 from rareflow.capture.model import Tally
-from rareflow.capture.source import Source, open_source
 from rareflow.errors import CaptureError, RareflowError
 from rareflow.project.captures import add_capture, known_as, list_captures
-from rareflow.project.labels import clean_label
 from rareflow.project.sheets import holds_tables
 from rareflow.project.store import AnyPath, Project, open_project
 from rareflow.task import Task
+from rareflow.workflows.cluster import connected
 from rareflow.workflows.columns import Cleaning
-from rareflow.workflows.finding import CaptureFile, LabelBy, find_captures, nothing_read
+from rareflow.workflows.finding import CaptureFile, LabelBy, find_captures, nothing_read, relabelled
+from rareflow.workflows.reading import Opened, read_afar, read_here
 
 _GROUP_BYTES, _GROUP_FILES = 2**23, 200  # small captures share a commit
 
@@ -70,6 +71,7 @@ def import_captures(
     *,
     label: str | None = None,
     label_by: LabelBy = "folder",
+    cluster: str | None = None,
     task: Task | None = None,
 ) -> ImportSummary:
     """Import files and folders, creating the project if need be.
@@ -78,13 +80,11 @@ def import_captures(
     is listed in the summary and stops no other. If none can be read, that is an error.
     """
     summary = ImportSummary()
-    files = find_captures(paths, summary.failed, label_by)
-    if label is not None:
-        files = [file._replace(label=clean_label(label)) for file in files]
+    files = relabelled(find_captures(paths, summary.failed, label_by), label)
     if files:
-        with open_project(project, create=True) as opened:
+        with connected(cluster, task) as task, open_project(project, create=True) as opened:
             refuse_to_mix(opened, tables=False)
-            _import_all(opened, files, summary, task or Task())
+            _import_all(opened, files, summary, task)
     if not summary.imported and not summary.duplicates:
         raise nothing_read(summary.failed)
     return summary
@@ -112,48 +112,32 @@ def _groups(files: list[CaptureFile]) -> list[list[CaptureFile]]:
 
 
 def _import_all(project: Project, files: list[CaptureFile], summary: ImportSummary, task: Task) -> None:
-    opening = Task(lambda *_: task.check())
+    groups, sizes = _groups(files), list(accumulate((file.size for file in files), initial=0))
+    steps = iter([task.part(start / sizes[-1], end / sizes[-1]) for start, end in pairwise(sizes)])
+    with closing(
+        read_afar(groups, task) if task.is_spread else read_here(groups, project.folder, task)
+    ) as opened:
+        for group, captures in zip(groups, opened, strict=True):
+            with project.transaction():
+                for file, capture in zip(group, captures, strict=True):
+                    try:
+                        _import_one(project, file, capture, summary, next(steps))
+                    except CaptureError as error:
+                        summary.failed[str(file.path)] = str(error)
 
-    def open_group(group: list[CaptureFile]) -> list[Source | CaptureError]:
-        sources: list[Source | CaptureError] = []
-        for file in group:
-            try:
-                sources.append(open_source(file.path, project.folder, opening))
-            except CaptureError as error:
-                sources.append(error)
-        return sources
 
-    groups, total, done = _groups(files), sum(file.size for file in files), 0
-    # Unpacking and hashing run one group ahead, the first while the compiled code loads.
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            upcoming = pool.submit(open_group, groups[0])
-            from rareflow.capture.reader import Reader
-
-            reader = Reader(project.folder)
-            reader.prepare(task)
-            for index, group in enumerate(groups, 1):
-                sources = upcoming.result()
-                if index < len(groups):
-                    upcoming = pool.submit(open_group, groups[index])
-                with project.transaction():
-                    for file, source in zip(group, sources, strict=True):
-                        step = task.part(done / total, (done := done + file.size) / total)
-                        name = str(file.path)
-                        try:
-                            if isinstance(source, CaptureError):
-                                raise source
-                            if first := known_as(project, source.sha256, file.path):
-                                summary.duplicates[name] = first
-                                continue
-                            reading = reader.read(source, step, f"Reading {file.path.name}")
-                            add_capture(project, file.path, source.sha256, file.label, reading)
-                        except CaptureError as error:
-                            summary.failed[name] = str(error)
-                            continue
-                        summary.imported.append(name)
-                        summary.tally.add(reading.tally)
-                        if reading.warning:
-                            summary.warnings[name] = reading.warning
-        finally:
-            opening.cancel()
+def _import_one(
+    project: Project, file: CaptureFile, capture: Opened, summary: ImportSummary, task: Task
+) -> None:
+    name = str(file.path)
+    if isinstance(capture, CaptureError):
+        raise capture
+    if first := known_as(project, capture.sha256, file.path):
+        summary.duplicates[name] = first
+        return
+    reading = capture.read(task, f"Reading {file.path.name}")
+    add_capture(project, file.path, capture.sha256, file.label, reading)
+    summary.imported.append(name)
+    summary.tally.add(reading.tally)
+    if reading.warning:
+        summary.warnings[name] = reading.warning

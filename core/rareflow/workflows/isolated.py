@@ -3,6 +3,8 @@
 The two sides speak JSON lines. This module is also the child's program.
 """
 
+import atexit
+import gc
 import json
 import os
 import subprocess
@@ -11,23 +13,33 @@ import tempfile
 import threading
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 from rareflow.errors import RareflowError
 from rareflow.task import Task
 
+SERVE = "--serve-a-workflow"  # makes a bundle, which has no other interpreter, act as the child
 _POLL = 0.05
 
 
-def run_isolated(workflow: Callable[..., Any], *arguments: Any, task: Task, **options: Any) -> dict[str, Any]:
+def run_isolated(
+    workflow: Callable[..., Any], *arguments: Any, task: Task, gpu: bool = True, **options: Any
+) -> dict[str, Any]:
     """Returns the fields of the workflow's result. Arguments must be paths or what JSON can hold."""
     request = json.dumps([workflow.__module__, workflow.__name__, arguments, options], default=os.fspath)
-    pipe = subprocess.PIPE
+    command = [sys.executable, *([SERVE] if hasattr(sys, "frozen") else ["-P", "-m", __name__])]
+    pipe, environment = subprocess.PIPE, None if gpu else os.environ | {"CUDA_VISIBLE_DEVICES": "-1"}
     with (
         tempfile.TemporaryFile() as log,
         subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__], stdin=pipe, stdout=pipe, stderr=log
+            command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=log,
+            env=environment,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         ) as child,
     ):
         assert child.stdin and child.stdout
@@ -41,7 +53,7 @@ def run_isolated(workflow: Callable[..., Any], *arguments: Any, task: Task, **op
                     return dict(values[0])
                 if kind == "error":
                     raise RareflowError(values[0])
-                (task.report if kind == "progress" else task.notify)(*values)
+                getattr(task, kind)(*values)
             child.wait()
         finally:
             child.kill()
@@ -61,7 +73,14 @@ def _kill_when_cancelled(child: "subprocess.Popen[bytes]", task: Task) -> None:
             child.wait()
 
 
-def _serve() -> None:
+def collect_rarely() -> None:
+    """Loading numba or torch makes a great many lasting objects, which the collector would keep visiting."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
+def serve() -> None:
+    collect_rarely()
     channel = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # what a library prints must not reach the channel
     module, name, arguments, options = json.loads(sys.stdin.readline())
@@ -74,7 +93,9 @@ def _serve() -> None:
         os._exit(1)
 
     threading.Thread(target=leave_with_parent, daemon=True).start()
-    task = Task(lambda stage, done: send("progress", stage, float(done)), lambda text: send("notice", text))
+    task = Task(
+        lambda stage, done: send("report", stage, float(done)), partial(send, "notify"), partial(send, "show")
+    )
     try:
         send("result", asdict(getattr(import_module(module), name)(*arguments, **options, task=task)))
     except RareflowError as error:
@@ -82,4 +103,4 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    _serve()
+    serve()

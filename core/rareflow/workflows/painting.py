@@ -14,10 +14,11 @@ from rareflow.generators import GENERATORS
 from rareflow.generators.base import Samples
 from rareflow.generators.imaging.model import ImageGenerator
 from rareflow.generators.imaging.settings import AFTER_TRAINING
+from rareflow.learning.method import Weights
 from rareflow.project import synthetic
-from rareflow.project.workspace import digest, workspace
+from rareflow.project.workspace import digest
 from rareflow.task import Task
-from rareflow.workflows.generating import Order
+from rareflow.workflows.ordering import Order
 
 _BATCH = 256
 
@@ -34,22 +35,23 @@ def trained_set(order: Order) -> int | None:
     return None
 
 
-def paint_set(order: Order, started: float, task: Task) -> int:
+def paint_set(order: Order, started: float, task: Task, trained: Weights | None) -> int:
     project, recipe, amounts, kind = order.project, order.recipe, order.amounts, image_generator(order)
-    name = digest(_training_of(recipe), order.table.labels_hash, order.split.parts.tolist())
-    with workspace(project, name) as folder:
-        path = folder / f"{digest(recipe.settings, amounts.tolist())}.images"
+    with order.workspace(_training_of(recipe)) as folder:
+        path = folder / f"{digest(recipe.settings, amounts.tolist(), recipe.sampling_seed)}.images"
         _check_room(path, amounts)
-        earlier, resumed = trained_set(order), any(folder.iterdir())
-        if earlier:
+        if not trained and (earlier := trained_set(order)):
             task.notify("An earlier set has this trained generator: only sampling is needed.")
-            generator = kind(synthetic.read_weights(project, earlier), order.settings)
+            trained = synthetic.read_weights(project, earlier)
+        resumed = bool(trained) or any(folder.glob("*.safetensors"))
+        if trained:
+            generator = kind(trained, order.settings)
         else:
-            learning = (order.training, order.validation, order.settings, recipe.seed, task.part(0, 0.6))
-            generator = kind.fit(*learning, checkpoints=folder)
+            learning = task.part(0, 0.6).keeping(folder)
+            generator = kind.fit(order.training, order.validation, order.settings, recipe.seed, learning)
         with path.open("a+b") as file:
             made, valid = generator.paint_into(
-                file, amounts, recipe.seed, task.part(0 if earlier else 0.6, 1)
+                file, amounts, recipe.sampling_seed, task.part(0 if trained else 0.6, 1)
             )
         samples, conditions = Samples(made.steps, made.labels), made.conditions
         del made  # Windows cannot move a file that is mapped
@@ -62,7 +64,7 @@ def paint_set(order: Order, started: float, task: Task) -> int:
         with synthetic.new_set(project, order.table, recipe, order.split, amounts) as writer:
             for some, batch in zip(groups, order.with_nearest(map(samples.take, groups)), strict=True):
                 writer.add_batch(batch, conditions=conditions[some])
-            seconds = None if earlier or resumed else time.monotonic() - started
+            seconds = None if resumed else time.monotonic() - started
             writer.finish(
                 generator.weights, synthetic.Making(seconds, generator.hardware, float(valid.mean())), path
             )

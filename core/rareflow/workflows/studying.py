@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from rareflow.project.payloads import unmasked_payloads
 from rareflow.project.servers import units
 from rareflow.project.split import TEST, TRAINING, VALIDATION, Split, split_sessions
 from rareflow.project.store import Project
+from rareflow.project.supplies import supplied
 from rareflow.project.table import AnyTable, of_captures
 from rareflow.workflows.evaluating import current_set
 
@@ -60,8 +62,18 @@ class ProjectBench:
             )
         )
         return Study(
-            generator, recipe.purpose, recipe.variety, recipe.seed, self._own_parts(payloads), added, judge
+            generator,
+            recipe.purpose,
+            recipe.variety,
+            recipe.seed,
+            self._own_parts(payloads),
+            added,
+            judge,
+            self.supply,
         )
+
+    def supply(self, parts: Parts, settings: Any) -> Parts:
+        return Parts(*supplied(self.project, self.table, settings, *parts))
 
     def entrants(self) -> list[Entrant]:
         newest = {}

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 from rareflow.errors import TableError
 from rareflow.project import sheets
 from rareflow.project.captures import known_as
-from rareflow.project.labels import clean_label
 from rareflow.project.store import AnyPath, is_project, open_project
 from rareflow.tables.names import key
 from rareflow.task import Task
 from rareflow.workflows.columns import choose_columns
-from rareflow.workflows.finding import LabelBy, are_tables, find_tables, listed, nothing_read
+from rareflow.workflows.finding import LabelBy, are_tables, find_tables, listed, nothing_read, relabelled
 from rareflow.workflows.importing import ImportSummary, import_captures, refuse_to_mix
 
 if TYPE_CHECKING:
@@ -28,14 +27,18 @@ def import_files(
     label: str | None = None,
     label_by: LabelBy = "folder",
     label_column: str | None = None,
+    cluster: str | None = None,
     task: Task | None = None,
 ) -> ImportSummary:
-    """Import the captures among these files and folders or, if there are none, the flow tables."""
+    """Import the captures among these files and folders or, if there are none, the flow tables.
+
+    Tables are always read here, not on the cluster.
+    """
     if are_tables(paths := listed(paths)) or label_column:
         return import_tables(
             project, paths, label=label, label_by=label_by, label_column=label_column, task=task
         )
-    return import_captures(project, paths, label=label, label_by=label_by, task=task)
+    return import_captures(project, paths, label=label, label_by=label_by, cluster=cluster, task=task)
 
 
 def import_tables(
@@ -51,9 +54,7 @@ def import_tables(
     from rareflow.project.columns import check_fit, check_labels, with_label
 
     summary, task = ImportSummary(), task or Task()
-    files = find_tables(paths, summary.failed, label_by)
-    if label is not None:
-        files = [file._replace(label=clean_label(label)) for file in files]
+    files = relabelled(find_tables(paths, summary.failed, label_by), label)
     if not files:
         raise nothing_read(summary.failed)
     overrides, total, done = label is not None or label_by != "folder", sum(f.size for f in files) + 1, 0

@@ -4,13 +4,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from rareflow.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
+from rareflow.classifiers import DEFAULT_CLASSIFIER, SELF_SUFFICIENT
 from rareflow.evaluation.experiments.report import Findings
 from rareflow.features.sequences import View
-from rareflow.learning.method import MAX_SEED, Method, Registry, choice, setting, several, switch
+from rareflow.learning.method import (
+    MAX_SEED,
+    PRESET,
+    Method,
+    Registry,
+    Value,
+    WithOther,
+    choice,
+    setting,
+    several,
+    switch,
+)
 
 NEED_INCEPTION, _OF_IMAGES = ("fid", "methods"), ("fid", "ablation")
-NEED_NO_SET = ("robustness",)
+NEED_NO_SET = ("robustness", "likeness", "pretraining", "transfer")
 _SEQUENCES: tuple[View, ...] = ("records", "packets")
 
 
@@ -21,7 +32,7 @@ class FidSettings:
 
 @dataclass(frozen=True)
 class Downstream:
-    classifier: str = choice("Classifier", *dict.fromkeys([DEFAULT_CLASSIFIER, *CLASSIFIERS]))
+    classifier: str = choice("Classifier", *dict.fromkeys([DEFAULT_CLASSIFIER, *SELF_SUFFICIENT]))
 
 
 @dataclass(frozen=True)
@@ -47,13 +58,30 @@ class HoldoutSettings(Downstream):
 
 @dataclass(frozen=True)
 class RobustnessSettings:
-    classifiers: str = several("Classifiers", "robust,forest,knn", *CLASSIFIERS)
-    harden: str = several("Also train these on perturbed sessions", "robust,forest", *CLASSIFIERS)
+    classifiers: str = several("Classifiers", "robust,forest,knn", *SELF_SUFFICIENT)
+    harden: str = several("Also train these on perturbed sessions", "robust,forest", *SELF_SUFFICIENT)
     generate: bool = switch(True, "Top up the rare classes before that")
     ablations: bool = switch(False, "Add the two ablations of robust")
     paper: bool = switch(False, "Use the paper's presets")
     unmasked: bool = switch(False, "Show payloads unmasked, names included")
     seed: int = setting(0, "Seed, of the split too", 0, MAX_SEED)
+
+
+@dataclass(frozen=True)
+class PaperSettings(WithOther):
+    paper: bool = switch(False, "Use the paper's preset, which wants a GPU")
+    seed: int = setting(0, "Seed, of the split too", 0, MAX_SEED)
+
+    @property
+    def of_method(self) -> dict[str, Value]:
+        return {"other": self.other, PRESET: "paper" if self.paper else "compact"}
+
+
+@dataclass(frozen=True)
+class TransferSettings(PaperSettings):
+    per_class: int = setting(200, "Training packets a class", 2, 100_000)
+    unmasked: bool = switch(False, "Show payloads unmasked, names included")
+    every_depth: bool = switch(True, "Also try every depth, to compare")
 
 
 EXPERIMENTS: Registry[Callable[[Any, Any, Any], Findings]] = Registry(
@@ -90,6 +118,24 @@ EXPERIMENTS: Registry[Callable[[Any, Any, Any], Findings]] = Registry(
             ("ablation", "ablation:ablation", AblationSettings, "tcdm without TRLS, sharpening or metadata."),
             ("holdout", "downstream:holdout", HoldoutSettings, "Scores on hosts or applications never seen."),
             ("robustness", "robustness:robustness", RobustnessSettings, "F1 against an attacker's noise."),
+            (
+                "likeness",
+                "likeness:likeness",
+                PaperSettings,
+                "The transformer's sessions against Markov chains'.",
+            ),
+            (
+                "pretraining",
+                "pretraining:pretraining",
+                PaperSettings,
+                "What pre-training does for the transformer.",
+            ),
+            (
+                "transfer",
+                "transfer:transfer",
+                TransferSettings,
+                "DA-Transfer from another project, and its rivals.",
+            ),
             ("agreement", "agreement:agreement", Downstream, "Whether samples agree with their conditions."),
         )
     ),

@@ -36,7 +36,7 @@ def ablation(bench: Bench, settings: AblationSettings, task: Task) -> Findings:
     for done, (name, (trls, sharpen, metadata)) in enumerate(CONFIGURATIONS.items()):
         step = task.steady(f"Configuration {name}", done / len(CONFIGURATIONS))
         variant = replace(study, parts=views[trls]).refitted(step, sharpen=sharpen, metadata=metadata)
-        contest = Contest(variant.new_classifier(), variant.parts)
+        contest = Contest(variant.new_classifier(step), variant.parts)
         samples = variant.draw(np.full(len(study.classes), settings.per_class), step)
         made, real = (contest.run(arm, step)[0] for arm in (contest.alone(samples), contest.real))
         marks = ("yes" if each else "no" for each in (trls, sharpen, metadata))

@@ -18,7 +18,7 @@ _SIZES = STATISTICS[:4]  # the duration is not generated
 
 def agreement(bench: Bench, settings: Downstream, task: Task) -> Findings:
     study = bench.study(settings.classifier)
-    (training, _, test), classifier = study.parts, study.new_classifier()
+    (training, _, test), classifier = study.parts, study.new_classifier(task.steady("Preparing", 0))
     classifier.fit(classifier.inputs(training), training.labels, True, task.part(0, 0.7))
 
     def recognised(sessions: Sessions, label: int) -> float | None:

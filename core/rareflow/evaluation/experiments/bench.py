@@ -1,7 +1,7 @@
 """What an experiment may ask of a project."""
 
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from rareflow.evaluation.comparison import Parts
 from rareflow.evaluation.study import Study
@@ -24,6 +24,9 @@ class Bench(Protocol):
 
     def study(self, classifier: str, set_id: int | None = None, payloads: bool = False) -> Study:
         """By default of the newest set. It has payloads if asked, or if the classifier reads them."""
+
+    def supply(self, parts: Parts, settings: Any) -> Parts:
+        """With what a method with these settings reads besides: whole packets, or more traffic."""
 
     def entrants(self) -> list[Entrant]: ...
 

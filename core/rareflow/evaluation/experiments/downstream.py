@@ -1,18 +1,20 @@
 """What samples do for a classifier: over seeds, over amounts, and on hosts or applications never seen."""
 
 from dataclasses import replace
+from itertools import starmap
 
 import numpy as np
 
-from rareflow.evaluation.comparison import Contest
+from rareflow.evaluation.comparison import Contest, run_all
 from rareflow.evaluation.experiments import HoldoutSettings, RepeatSettings, SweepSettings
 from rareflow.evaluation.experiments.bench import Bench
 from rareflow.evaluation.experiments.report import Cell, Findings, Table
 from rareflow.evaluation.results import AUGMENTED, GENERATED_ONLY, TITLES
+from rareflow.evaluation.study import Study, compare_all
 from rareflow.evaluation.tuning import top_up
 from rareflow.features.sequences import ranks_in_class
 from rareflow.learning.method import MAX_SEED
-from rareflow.task import Task
+from rareflow.task import Piece, Task
 
 _CONFIGURATIONS = {"D1": "real", "D2": AUGMENTED, "D3": GENERATED_ONLY}
 _SWEPT = (0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 1)  # of the most
@@ -23,14 +25,17 @@ def _mean_and_deviation(values: list[float]) -> list[Cell]:
 
 
 def repeats(bench: Bench, settings: RepeatSettings, task: Task) -> Findings:
-    first, runs = bench.study(settings.classifier), []
-    for run in range(settings.seeds):
-        step = task.steady(f"Seed {run + 1} of {settings.seeds}", run / settings.seeds)
+    first = bench.study(settings.classifier)
+
+    def seeded(run: int, whole: Task) -> tuple[Study, Task]:
+        step = whole.part(0, 1, f"Seed {run + 1} of {settings.seeds}")
         study = replace(first, seed=(first.seed + 2 * run) % MAX_SEED)  # each run draws on two seeds
         if run:
-            study = study.refitted(step) if settings.refit else study
-            study = replace(study, added=study.draw(first.amounts, step))
-        runs.append(study.compare(step)[0])
+            study = study.refitted(step.part(0, 0.2)) if settings.refit else study
+            study = replace(study, added=study.draw(first.amounts, step.part(0.2, 0.3)))
+        return study, step.part(0.3, 1)
+
+    runs = [each.scores for each in compare_all(starmap(seeded, enumerate(task.parts(settings.seeds))), task)]
     overall: list[list[Cell]] = [
         [
             title,
@@ -60,13 +65,22 @@ def sweep(bench: Bench, settings: SweepSettings, task: Task) -> Findings:
     study = bench.study(settings.classifier)
     chosen = np.flatnonzero(study.amounts)
     pool = study.draw((study.amounts > 0) * settings.per_class, task.part(0, 0.5))
-    contest, ranks = Contest(study.new_classifier(), study.parts), ranks_in_class(pool.labels)
+    contest, ranks = (
+        Contest(study.new_classifier(task.steady("Preparing", 0.5)), study.parts),
+        ranks_in_class(pool.labels),
+    )
     amounts = sorted({0, *(round(share * settings.per_class) for share in _SWEPT)})
     per_class: list[list[Cell]] = []
     overall: list[list[Cell]] = []
-    for done, amount in enumerate(amounts):
-        arm = contest.augmented(pool.take(np.flatnonzero(ranks < amount))) if amount else contest.real
-        scores, _ = contest.run(arm, task.steady(f"With {amount:,} a class", 0.5 + done / len(amounts) / 2))
+    trials = (
+        Piece(
+            contest,
+            contest.augmented(pool.take(np.flatnonzero(ranks < amount))) if amount else contest.real,
+            step.part(0, 1, f"With {amount:,} a class"),
+        )
+        for amount, step in zip(amounts, task.part(0.5, 1).parts(len(amounts)), strict=True)
+    )
+    for amount, (scores, _) in zip(amounts, run_all(trials, task), strict=True):
         per_class.append([amount, *(scores.f1[label] for label in chosen)])
         overall.append([amount, scores.validation_macro_f1, scores.macro_f1])
     added = "Generated a class"
@@ -88,7 +102,10 @@ def holdout(bench: Bench, settings: HoldoutSettings, task: Task) -> Findings:
     amounts = top_up(parts.training.class_counts, usual.amounts > 0, 1)
     amounts = amounts if amounts.any() else usual.amounts
     unseen = replace(unseen, added=unseen.draw(amounts, task.part(0.4, 0.5)))
-    (before, _), (after, verdict) = usual.compare(task.part(0.5, 0.75)), unseen.compare(task.part(0.75, 1))
+    (before, *_), (after, verdict, _) = (
+        usual.compare(task.part(0.5, 0.75)),
+        unseen.compare(task.part(0.75, 1)),
+    )
     held = f"{settings.by.capitalize()}s held out"
     tables = [
         Table(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rareflow.evaluation.comparison import Comparison
 from rareflow.evaluation.experiments import Downstream
 from rareflow.evaluation.experiments.bench import Bench, Entrant
 from rareflow.evaluation.experiments.report import Cell, Findings, Table
@@ -9,7 +10,7 @@ from rareflow.evaluation.experiments.similarity import EIGHT_BIT, LEAST, MOST, V
 from rareflow.evaluation.inception import Inception, NoWeights, fid
 from rareflow.evaluation.realism import ks_distance
 from rareflow.evaluation.results import AUGMENTED, GENERATED_ONLY, TITLES
-from rareflow.evaluation.study import Study
+from rareflow.evaluation.study import Study, compare_all
 from rareflow.features.images import KINDS, Kind
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import Examples, Sessions, some_of
@@ -46,10 +47,14 @@ def side_by_side(bench: Bench, settings: Downstream, task: Task) -> Findings:
     of_rows = studies[0].parts.training.view == "table"
     tables, notes = ([], []) if of_rows else _likeness(bench, entrants, studies, task.part(0, 0.5))
     rows: list[list[Cell]] = []
-    for entrant, study, step in zip(entrants, studies, task.part(0.5, 1).parts(len(studies)), strict=True):
+    steps = (
+        step.part(0, 1, f"Measuring {entrant.title}")
+        for entrant, step in zip(entrants, task.part(0.5, 1).parts(len(studies)), strict=True)
+    )
+    comparisons = compare_all(zip(studies, steps, strict=True), task)
+    for entrant, study, comparison in zip(entrants, studies, comparisons, strict=True):
         seconds = None if entrant.seconds is None else round(entrant.seconds)
-        utility = _utility(study, step.steady(f"Measuring {entrant.title}", 0))
-        rows.append([entrant.title, *utility, seconds, entrant.hardware])
+        rows.append([entrant.title, *_utility(study, comparison), seconds, entrant.hardware])
     header = ["Method", "Generated", "D2", "D3", "D1", "Free remedy", "Its score", "Verdict", "Seconds", "On"]
     return Findings(
         [*tables, Table(f"Macro-F1 of {settings.classifier} on real test sessions", header, rows)],
@@ -85,8 +90,8 @@ def _likeness(bench: Bench, entrants: list[Entrant], studies: list[Study], task:
     return Findings([table], notes)
 
 
-def _utility(study: Study, task: Task) -> list[Cell]:
-    scores, verdict = study.compare(task)
+def _utility(study: Study, comparison: Comparison) -> list[Cell]:
+    scores, verdict, _ = comparison
     arms = (scores[name].macro_f1 for name in (AUGMENTED, GENERATED_ONLY, "real"))
     return [
         len(study.added.labels),

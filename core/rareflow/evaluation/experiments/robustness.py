@@ -9,9 +9,9 @@ from rareflow.classifiers import CLASSIFIERS
 from rareflow.errors import RareflowError
 from rareflow.evaluation.experiments import RobustnessSettings
 from rareflow.evaluation.experiments.bench import Bench
-from rareflow.evaluation.experiments.report import Cell, Findings, Table
+from rareflow.evaluation.experiments.report import Cell, Findings, Table, split_notes
 from rareflow.evaluation.metrics import class_totals, confusion, macro_f1
-from rareflow.evaluation.tuning import top_up
+from rareflow.evaluation.tuning import by_default_generator, top_up
 from rareflow.features.flow_bytes import windows_of
 from rareflow.features.noise import FELT, hardened, perturbed
 from rareflow.features.packets import carrying_packets
@@ -19,9 +19,8 @@ from rareflow.features.payloads import forged_payloads
 from rareflow.features.ragged import Ragged
 from rareflow.features.sequences import Examples, are_rare
 from rareflow.features.statistics import five_statistics
-from rareflow.generators import GENERATORS, default_generator
 from rareflow.learning.method import PRESET, Value, listed
-from rareflow.task import Task
+from rareflow.task import Arrays, Piece, Task
 
 PERCENTS = (0, 10, 20, 30, 50)
 _TITLES = {"delay": "Random delays", "dummies": "Dummy packets", "padding": "Random padding"}
@@ -35,7 +34,7 @@ def robustness(bench: Bench, settings: RobustnessSettings, task: Task) -> Findin
         raise RareflowError("Name at least one classifier.")
     payloads = any(CLASSIFIERS[name].reads_payloads or "grayscale" in more for _, name, more, _ in entries)
     (training, _, test), by_time = bench.packets(payloads, masked, settings.seed)
-    rng, classes = np.random.default_rng(settings.seed), len(test.classes)
+    rng = np.random.default_rng(settings.seed)
     tests = {
         (noise, percent): perturbed(test, noise, percent / 100, rng, masked)
         for noise in FELT
@@ -51,26 +50,36 @@ def robustness(bench: Bench, settings: RobustnessSettings, task: Task) -> Findin
             else plain
         )
         lessons[True] = hardened(more, _COPIES, rng, masked)
-    scores: dict[str, dict[str, list[float]]] = {}
-    for done, (title, name, changes, harden) in enumerate(entries):
-        method, step = CLASSIFIERS[name], task.steady(f"Training {title}", done / len(entries))
-        step.report("", 0)
-        classifier = method.load()(classes, method.configure(changes), settings.seed)
-        classifier.prepare(training)
-        classifier.fit(classifier.inputs(lessons[harden]), lessons[harden].labels, True, step)
-        guesses = (
-            classifier.probabilities(classifier.inputs(each)).argmax(axis=1)
-            for each in (test, *tests.values())
-        )
-        clean, *noisy = (
-            float(macro_f1(class_totals(confusion(test.labels, each, classes)))) for each in guesses
-        )
-        scores[title] = {
-            n: [clean, *row] for n, row in zip(FELT, np.reshape(noisy, (len(FELT), -1)).tolist(), strict=True)
-        }
+    shared, scores = (lessons, [test, *tests.values()], settings.seed), dict[str, dict[str, list[float]]]()
+    pieces = (
+        Piece(shared, entry[1:], step.part(0, 1, f"Training {entry[0]}"))
+        for entry, step in zip(entries, task.parts(len(entries)), strict=True)
+    )
+    for (title, *_), found in zip(entries, task.each(_trial, pieces), strict=True):
+        clean, noisy = float(found["scores"][0]), found["scores"][1:].reshape(len(FELT), -1).tolist()
+        scores[title] = {noise: [clean, *row] for noise, row in zip(FELT, noisy, strict=True)}
     return Findings(
         [_summary(scores), *(_curves(scores, noise) for noise in FELT)], _notes(settings, by_time)
     )
+
+
+def _trial(
+    shared: tuple[dict[bool, Examples], list[Examples], int],
+    entry: tuple[str, Mapping[str, Value], bool],
+    task: Task,
+) -> Arrays:
+    (lessons, tests, seed), (name, changes, harden) = shared, entry
+    method, classes = CLASSIFIERS[name], len(tests[0].classes)
+    task.report("", 0)
+    classifier = method.load()(classes, method.configure(changes), seed)
+    classifier.prepare(lessons[False], task.part(0, 0))
+    classifier.fit(classifier.inputs(lessons[harden]), lessons[harden].labels, True, task)
+    guesses = (classifier.probabilities(classifier.inputs(each)).argmax(axis=1) for each in tests)
+    return {
+        "scores": np.array(
+            [macro_f1(class_totals(confusion(tests[0].labels, each, classes))) for each in guesses]
+        )
+    }
 
 
 def _entries(settings: RobustnessSettings) -> Iterator[tuple[str, str, Mapping[str, Value], bool]]:
@@ -86,11 +95,10 @@ def _entries(settings: RobustnessSettings) -> Iterator[tuple[str, str, Mapping[s
 
 
 def _with_generated(training: Examples, seed: int, task: Task) -> Examples:
-    counts, method = training.class_counts, GENERATORS[default_generator(training.view)]
+    counts = training.class_counts
     if not (amounts := top_up(counts, are_rare(counts), 1)).any():
         return training
-    model = method.load().fit(training, training.take(counts[:0]), method.configure({}), seed, task)
-    steps, labels = made = model.samples(amounts, 0, seed, task)
+    steps, labels = made = by_default_generator(training, amounts, 0, seed, task)
     extra = Examples(
         training.view, training.classes, steps, labels, five_statistics(carrying_packets(steps)), labels
     )
@@ -128,8 +136,4 @@ def _notes(settings: RobustnessSettings, by_time: list[str]) -> list[str]:
         )
     if settings.unmasked:
         notes.append("Payloads are unmasked, so a classifier that reads bytes can learn server names.")
-    if by_time:
-        notes.append(
-            f"Split by time, for want of three captures, which flatters the scores: {', '.join(by_time)}."
-        )
-    return notes
+    return notes + split_notes(by_time)

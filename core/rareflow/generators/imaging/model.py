@@ -1,8 +1,7 @@
 """A generator of images: an independent painter for each kind, and real sessions as their conditions."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, partial
 from tempfile import TemporaryFile
 from typing import IO, Any, ClassVar, Self
 
@@ -14,7 +13,7 @@ from rareflow.features.images import KINDS, RANGES, SIDE, Kind
 from rareflow.features.paintings import Paintings
 from rareflow.features.ragged import Array, chunks
 from rareflow.features.sequences import Examples, unpack_steps
-from rareflow.generators.base import Generator, Purpose, Samples, deal_members
+from rareflow.generators.base import Generator, Purpose, Samples, deal_members, rarest
 from rareflow.generators.imaging.adversarial import NetSharePainter, RingPainter
 from rareflow.generators.imaging.decoding import decoded
 from rareflow.generators.imaging.diffusion import NetDiffusPainter, TcdmPainter
@@ -24,12 +23,13 @@ from rareflow.learning.devices import Batch, best_device, device_name, explained
 from rareflow.learning.images import BuiltImages
 from rareflow.learning.method import Weights, prefixed, unprefixed
 from rareflow.learning.training import load_weights, train, weights_of
-from rareflow.task import Task
+from rareflow.task import Arrays, Piece, Task
 
 CHUNK = 64  # sessions that are painted together, from one seed
 _LEAST_SPREAD = {"gasf": 0.003, "payload": 0.03}
 _SURVEYED = 128  # sessions of a class
 _VALIDATED = 64
+_QUICK = 50  # sampling steps that a preview may take
 
 
 class ImageGenerator(Generator):
@@ -71,7 +71,6 @@ class ImageGenerator(Generator):
         seed: int,
         task: Task,
         purpose: Purpose = "training",
-        checkpoints: Path | None = None,
     ) -> Self:
         model = cls.untrained(training, settings, seed)
         for (kind, painter), part in zip(model.painters.items(), task.parts(len(model.kinds)), strict=True):
@@ -79,8 +78,13 @@ class ImageGenerator(Generator):
             if len(validation) and painter.has_validation_loss:
                 held_out = model.batcher(validation, kind, seed + 1)
                 checks = [held_out(step) for step in range(-(-_VALIDATED // settings.batch_size))]
-            checkpoint = checkpoints and checkpoints / f"{kind}.safetensors"
-            train(painter, model.batcher(training, kind, seed), checks, painter.plan, part, checkpoint)
+            quick = (
+                kind == "gasf"
+                and not painter.plan.compile
+                and getattr(settings, "sampling_steps", 0) <= _QUICK
+            )
+            preview = partial(model._preview, rarest(training), part) if quick else None
+            train(painter, model.batcher(training, kind, seed), checks, painter.plan, part, preview)
             painter.zero_grad()
             model.weights |= prefixed(f"{kind}.network.", weights_of(painter.network))
         return model
@@ -145,16 +149,20 @@ class ImageGenerator(Generator):
         chunk_bytes = CHUNK * 4 * int(np.prod(shape))
         finished = file.seek(0, 2) // chunk_bytes
         file.truncate(file.seek(finished * chunk_bytes))
-        for chunk, some, part in _chunks(sources, task):
-            if chunk >= finished:
-                branches = zip(self.kinds, part.parts(len(self.kinds)), strict=True)
-                images = [self.paint(some, kind, seed, chunk, step) for kind, step in branches]
-                file.write(np.stack(images, axis=1).tobytes())
-                file.flush()
+        left = list(_chunks(sources, task))[finished:]
+        pieces = (Piece(self, (some, seed, chunk), part) for chunk, some, part in left)
+        for (_, some, _), painted in zip(left, task.each(_paint_chunk, pieces), strict=True):
+            file.write(painted["images"].tobytes())
+            file.flush()
+            steps, _ = decoded(painted["images"][:, 0], self._real.take(some))
+            Samples(steps, self.weights["labels"][some]).preview(task)
         stored = np.memmap(file, np.float32, "r", shape=(len(sources), *shape))
         steps, valid = decoded(stored[:, 0], self._real.take(sources))
         labels, statistics = self.weights["labels"][sources], self.weights["statistics"][sources]
         return Paintings(steps, labels, statistics, stored, np.arange(len(sources))), valid
+
+    def _preview(self, labels: Array, task: Task) -> None:
+        self.samples(np.bincount(labels), 0, 0, Task(lambda *_: task.check())).preview(task)
 
     def _conditions(self, labels: Array, statistics: Array) -> tuple[Tensor, Tensor]:
         mean, deviation = self.weights["scale"]
@@ -164,6 +172,16 @@ class ImageGenerator(Generator):
     def _rng(self, use: int, seed: int, kind: Kind, number: int) -> torch.Generator:
         state = np.random.SeedSequence([use, seed, KINDS.index(kind), number]).generate_state(1)
         return torch.Generator(self._device).manual_seed(int(state[0]))
+
+
+def _paint_chunk(generator: ImageGenerator, order: tuple[Array, int, int], task: Task) -> Arrays:
+    (sources, seed, chunk), kinds = order, generator.kinds
+    branches = zip(kinds, task.parts(len(kinds)), strict=True)
+    return {
+        "images": np.stack(
+            [generator.paint(sources, kind, seed, chunk, step) for kind, step in branches], axis=1
+        )
+    }
 
 
 def _chunks(sources: Array, task: Task) -> Iterator[tuple[int, Array, Task]]:

@@ -1,9 +1,9 @@
-"""A few seconds of training and sampling, from which a whole run's cost follows."""
+"""A trial of a generator of images, for which even one whole batch may take too long."""
 
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import psutil
@@ -12,6 +12,7 @@ import torch
 from rareflow.features.images import KINDS
 from rareflow.features.sequences import Examples
 from rareflow.generators.imaging.model import CHUNK, ImageGenerator
+from rareflow.generators.trial import Trial
 from rareflow.learning.devices import example_bytes, examples_that_fit, explained_memory, pieces
 from rareflow.learning.training import Learner
 from rareflow.task import Task
@@ -21,16 +22,8 @@ _SAMPLER_STEPS = 2
 _COPIES = 5  # of the weights: with their gradient, two moments and an average
 
 
-class Trial(NamedTuple):
-    hardware: str
-    training_seconds: float
-    session_seconds: float
-    memory_bytes: int
-    file_bytes: int
-
-
 @explained_memory()
-def timed_trial(kind: type[ImageGenerator], training: Examples, settings: Any, task: Task) -> Trial:
+def image_trial(kind: type[ImageGenerator], training: Examples, settings: Any, task: Task) -> Trial:
     """One painter stands for both. Nothing is compiled, which would take minutes and only shortens a run."""
     steps = getattr(settings, "sampling_steps", _SAMPLER_STEPS)
     quick = (

@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rareflow.features.distances import Nearest, nearest, outlines
+from rareflow.features.distances import Nearest, nearest
+from rareflow.features.outlines import outlines
 from rareflow.features.ragged import Array, Ragged
 
 Regenerate = Callable[[Array, Array, float], Ragged]  # from anchors, their hidden steps and a temperature

@@ -8,7 +8,7 @@ import torch
 
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import Examples
-from rareflow.generators.base import Purpose, deal_members, draw_members
+from rareflow.generators.base import Purpose, Samples, deal_members, draw_members, rarest
 from rareflow.generators.borrowing import borrowed, fit_critic
 from rareflow.generators.memory import Remembering, remember
 from rareflow.generators.repair import repaired
@@ -18,7 +18,7 @@ from rareflow.generators.settings import DiffusionSettings
 from rareflow.generators.tokens import Vocabulary
 from rareflow.learning.devices import best_device, device_name, mixed_precision, seeded
 from rareflow.learning.method import Weights, prefixed, unprefixed
-from rareflow.learning.training import Plan, load_weights, train, weights_of
+from rareflow.learning.training import Plan, in_turn, load_weights, train, weights_of
 from rareflow.task import Task
 
 _CONDITION_NOISE = 0.2  # in standard deviations: exact statistics would name the session that they came from
@@ -68,8 +68,12 @@ class SessionDiffusion(Remembering):
             held_out = _Batches(model, validation, rng) if len(validation) and not thorough else None
             checks = [held_out() for _ in range(_VALIDATION_BATCHES)] if held_out else []
             plan = Plan(settings.training_steps * (2 if thorough else 1), settings.learning_rate)
-            batches = _Batches(model, training, rng)
-            train(model._network, lambda _: batches(), checks, plan, task)
+            batches, shown = in_turn(_Batches(model, training, rng)), rarest(training)
+
+            def preview() -> None:
+                Samples(model._invent(shown, np.random.default_rng(0)), shown).preview(task)
+
+            train(model._network, batches, checks, plan, task, preview)
         weights |= prefixed("network.", weights_of(model._network))
         return model
 

@@ -24,7 +24,7 @@ from rareflow.learning.training import Plan, load_weights, shuffled_batches, tra
 from rareflow.task import Task
 
 _KEPT = 20_000  # training rows of a class
-_BATCH, _PROBE = 8192, 2048
+_BATCH, _PORTION, _PROBE = 8192, 2**18, 2048
 _ATTEMPTS = 3
 
 
@@ -34,7 +34,11 @@ class TabDdpm(Generator):
 
     def __init__(self, weights: Weights, settings: TabDdpmSettings) -> None:
         super().__init__(weights, settings)
-        self.tally = Counter[str]()
+        self._tally = Counter[str]()
+
+    @property
+    def repairs(self) -> dict[str, int]:
+        return dict(+self._tally)
 
     @property
     def hardware(self) -> str:
@@ -56,6 +60,13 @@ class TabDdpm(Generator):
         rules = Rules.of(training.steps.values, training.columns)
         return cls(weights | prefixed("rules.", vars(rules)), settings)
 
+    def portions(self, counts: Array, seed: int) -> Iterator[tuple[Array, int]]:
+        """Each class has a network to train, so it is split only if it is very large."""
+        for label in np.flatnonzero(counts):
+            for number, some in enumerate(range(0, counts[label], _PORTION)):
+                size = min(counts[label] - some, _PORTION)
+                yield size * (np.arange(len(counts)) == label), seed + number * MAX_SEED
+
     def batches(self, counts: Array, variety: float, seed: int, task: Task) -> Iterator[Samples]:
         labels = np.flatnonzero(counts).tolist()
         for label, step in zip(labels, task.parts(len(labels)), strict=True):
@@ -63,8 +74,7 @@ class TabDdpm(Generator):
             rng = torch.Generator().manual_seed(seed * len(counts) + label)
             for start in range(0, counts[label], _BATCH):
                 progress = step.steady("Sampling", 0.6 + 0.4 * start / counts[label])
-                rows = model.sample(min(int(counts[label]) - start, _BATCH), rng, self.tally, progress)
-                self.repairs = dict(+self.tally)
+                rows = model.sample(min(int(counts[label]) - start, _BATCH), rng, self._tally, progress)
                 yield Samples(as_steps(rows), np.full(len(rows), label))
 
 

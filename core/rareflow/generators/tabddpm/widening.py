@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rareflow.features.profile import signed_log
 from rareflow.features.ragged import Array
 from rareflow.features.rows import one_hot, seen_categories
 from rareflow.generators.base import draw_members
@@ -17,7 +18,7 @@ _CHUNK = 1024
 
 
 def logs(rows: Array) -> Array:
-    return np.asarray(np.copysign(np.log1p(np.abs(rows)), rows))
+    return signed_log(rows, np.float64)
 
 
 def moved(anchors: Array, moves: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Training a detector, and scoring captures with one."""
+"""Training a detector."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,21 +9,18 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
     QDoubleSpinBox,
-    QFileDialog,
     QListWidget,
     QListWidgetItem,
     QWidget,
 )
 
-from rareflow.workflows.detecting import detect_to_file
-from rareflow.workflows.detections import DetectionSummary
-from rareflow.workflows.generating import GenerationPlan, plan_generation
-from rareflow.workflows.isolated import run_isolated
+from rareflow.workflows.ordering import GenerationPlan, plan_generation
 from rareflow.workflows.training import FALSE_ALERTS, TrainedDetector, train
+from rareflow_app.preferences import apart
 from rareflow_app.state import ProjectState
 from rareflow_app.widgets import ask_where, button, column, row, text
 
-_SUFFIX = ".detector"
+SUFFIX = ".detector"
 
 
 class TrainingDialog(QDialog):
@@ -71,50 +68,18 @@ class TrainingDialog(QDialog):
         }
 
 
-class DetectorCommands:
-    def __init__(self, window: QWidget, state: ProjectState) -> None:
-        self._window, self._state, self._latest = window, state, ""
+def train_detector(window: QWidget, state: ProjectState, trained: Callable[[Path], object]) -> None:
+    folder = state.folder
 
-    def train(self) -> None:
-        folder = self._state.folder
-        self._state.start(
-            "Counting the sessions",
-            lambda _: plan_generation(folder),
-            lambda plan: TrainingDialog(
-                self._window, plan, lambda options: self._train(folder, options)
-            ).open(),
-        )
+    def start(options: dict[str, Any]) -> None:
+        if not (path := ask_where(window, "Save the detector", folder.name, [SUFFIX])):
+            return
 
-    def _train(self, folder: Path, options: dict[str, Any]) -> None:
         def report(result: dict[str, Any]) -> None:
             first, *rest = TrainedDetector(**result).lines()
-            self._latest = str(path)
-            self._state.said.emit("\n".join([f"{first} It is saved as {path}.", *rest]), "good")
+            state.said.emit("\n".join([f"{first} It is saved as {path}.", *rest]), "good")
+            trained(path)
 
-        if path := ask_where(self._window, "Save the detector", folder.name, [_SUFFIX]):
-            self._state.start(
-                "Starting", lambda task: run_isolated(train, folder, path, task=task, **options), report
-            )
+        state.start("Training a detector", apart(train, folder, path, **options), report)
 
-    def detect(self) -> None:
-        def report(result: dict[str, Any]) -> None:
-            summary = DetectionSummary(**result)
-            first, *rest = summary.lines()
-            tone = "warning" if summary.failed or summary.warnings else "good"
-            self._state.said.emit("\n".join([f"{first} The results are in {output}.", *rest]), tone)
-
-        window, kinds = self._window, f"Detectors (*{_SUFFIX});;All files (*)"
-        if (
-            (detector := QFileDialog.getOpenFileName(window, "Pick a detector", self._latest, kinds)[0])
-            and (
-                captures := QFileDialog.getOpenFileNames(window, "Pick the captures or flow tables to score")[
-                    0
-                ]
-            )
-            and (output := ask_where(window, "Save the results", "detections", [".csv", ".jsonl"]))
-        ):
-            self._state.start(
-                "Scoring",
-                lambda task: run_isolated(detect_to_file, detector, captures, output, task=task),
-                report,
-            )
+    state.ask(lambda _: plan_generation(folder), lambda plan: TrainingDialog(window, plan, start).open())

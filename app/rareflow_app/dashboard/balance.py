@@ -6,7 +6,9 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from rareflow.evaluation.results import Evaluation
-from rareflow_app.widgets import BLUE, GREY, ORANGE, Table, column, pane, plot, splitter, text
+from rareflow.evaluation.style import GREY
+from rareflow_app.plots import Plot
+from rareflow_app.widgets import BLUE, ORANGE, Table, column, pane, splitter, text
 
 _GUIDE = "Only nearness means something here: the axes and the sizes of clusters do not."
 
@@ -17,14 +19,14 @@ class BalancePanel(QWidget):
         self.counts, self._title, self.map = (
             Table("Class counts", self._show_class),
             text(role="heading"),
-            plot(),
+            Plot("t-SNE map"),
         )
         for side in ("bottom", "left"):
             self.map.hideAxis(side)
-        self.map.addLegend(offset=(-10, 10))
+        self.map.add_legend()
         self._right = pane(column(self._title, self.map, text(_GUIDE), grow=self.map))
         left = pane(column(text("Training data before and after generation", "heading"), self.counts))
-        self.setLayout(column(splitter({left: 2, self._right: 3})))
+        self.setLayout(column(splitter("balance", {left: 2, self._right: 3})))
 
     def show_result(self, result: Evaluation) -> None:
         self._result, before, added = result, result.sessions["training"], result.sessions["generated"]
@@ -53,4 +55,3 @@ class BalancePanel(QWidget):
             self.map.addItem(
                 pg.ScatterPlotItem(x, y, name=name, symbol=symbol, size=8, pen=None, brush=brush)
             )
-        self.map.setXRange(min(points.x), max(points.x) + 0.3 * np.ptp(points.x))  # room for the legend

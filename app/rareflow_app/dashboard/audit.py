@@ -3,8 +3,10 @@
 import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
-from rareflow.evaluation.results import CURVE_SHARES, Audit, steepest
-from rareflow_app.widgets import BLUE, GREY, Table, column, pane, plot, splitter, text
+from rareflow.evaluation.results import CURVE_SHARES, Evaluation, steepest
+from rareflow.evaluation.style import GREY
+from rareflow_app.plots import Plot
+from rareflow_app.widgets import BLUE, Table, column, pane, splitter, text
 
 _GUIDE = (
     "Real sessions' figures are in brackets. An AUC of 0.5 means that a forest cannot tell the two apart. "
@@ -15,9 +17,9 @@ _GUIDE = (
 class AuditPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.findings, self._curve_title = text(), text(role="heading")
+        self._curve_title = text(role="heading")
         self.realism, self.split = Table("Realism"), Table("The split", self._show_curve)
-        self._curves = plot("Share of the sessions used", "Cross-validated F1")
+        self._curves = Plot("Learning curves", "Share of the sessions used", "Cross-validated F1")
         self._curves.setMouseEnabled(False, False)
         self._curves.getAxis("bottom").setTicks([[(share, f"{share:.0%}") for share in CURVE_SHARES]])
         tables = column(
@@ -27,17 +29,13 @@ class AuditPanel(QWidget):
             text("The real sessions", "heading"),
             self.split,
         )
-        body = splitter({pane(tables): 5, pane(column(self._curve_title, self._curves)): 2})
-        self.setLayout(column(self.findings, body, grow=body))
+        body = splitter("audit", {pane(tables): 5, pane(column(self._curve_title, self._curves)): 2})
+        self.setLayout(column(body))
 
-    def show_audit(self, audit: Audit) -> None:
-        self._audit = audit
-        self.findings.setText("\n".join(audit.findings))
-        for table, (header, *rows) in (
-            (self.realism, audit.realism_table()),
-            (self.split, audit.split_table()),
-        ):
-            table.show_rows(list(map(str, header)), rows)
+    def show_result(self, result: Evaluation) -> None:
+        self._audit = audit = result.audit
+        self.realism.show_table(audit.realism_table())
+        self.split.show_table(audit.split_table())
         self.split.selectRow(list(audit.classes).index(steepest(audit.classes)))
 
     def _show_curve(self, index: int) -> None:

@@ -1,0 +1,1 @@
+"""The evaluation dashboard: the verdict first, then what it rests on."""

@@ -1,0 +1,1 @@
+"""Generation as it runs, and the samples that it made."""

@@ -1,0 +1,1 @@
+"""The flow transformer, as its generator and its classifier share it."""

@@ -62,8 +62,7 @@ class DetectPanel(QWidget):
             "this project or pick a saved one, then score files or drop them here."
         )
         self.use(Path(str(QSettings().value("detector", ""))))
-        state.changed.connect(lambda: self.train.setEnabled(bool(state.overview)))
-        self.train.setEnabled(False)
+        state.follow(lambda: self.train.setEnabled(bool(state.overview)))
 
     def use(self, detector: Path) -> None:
         self._detector = str(detector) if detector.is_file() else ""

@@ -43,7 +43,7 @@ class GalleryPanel(QWidget):
         self.real.itemActivated.connect(
             lambda item: state.listed.emit("From the gallery", [self._ids[self.real.row(item)]])
         )
-        state.changed.connect(self._refresh)
+        state.follow(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._load()

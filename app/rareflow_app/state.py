@@ -38,10 +38,10 @@ class ProjectState(QObject):
         if self.overview:
             self.load(self.folder)
 
-    def repeat(self) -> None:
-        """For a panel that was built after the project opened."""
-        if self.overview:
-            self.changed.emit()
+    def follow(self, refresh: Callable[[], object]) -> None:
+        """Now too, since a panel may be built after the project opened."""
+        self.changed.connect(refresh)
+        refresh()
 
     def close(self) -> None:
         self._loader.cancel()

@@ -12,7 +12,6 @@ from PySide6.QtCore import (
     QPersistentModelIndex,
     QSettings,
     Qt,
-    Signal,
 )
 from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import (
@@ -133,8 +132,6 @@ def named(widget: Widget, name: str) -> Widget:
 class Deferred(QWidget, Generic[Widget]):
     """A panel that is built only when it is shown or asked for."""
 
-    built = Signal()
-
     def __init__(self, build: Callable[[], Widget]) -> None:
         super().__init__()
         self._build, self._layout = build, column()
@@ -146,7 +143,6 @@ class Deferred(QWidget, Generic[Widget]):
         if self._panel is None:
             self._panel = self._build()
             self._layout.addWidget(self._panel)
-            self.built.emit()
         return self._panel
 
     def showEvent(self, event: QShowEvent) -> None:

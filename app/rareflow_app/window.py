@@ -90,7 +90,6 @@ class MainWindow(QMainWindow):
         self._refresh()
         # The window appears first, and its other tabs are built in the moments after.
         for turn, deferred in enumerate(self.findChildren(Deferred), 1):
-            deferred.built.connect(state.repeat)
             QTimer.singleShot(turn * _BUILDING_PAUSE, deferred, deferred.panel)
 
     @property

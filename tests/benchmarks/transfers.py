@@ -33,17 +33,16 @@ def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--experiments", nargs="+", default=["likeness", "pretraining", "transfer"])
     parser.add_argument("--unmasked", action="store_true", help="for transfer")
+    parser.add_argument("--paper", action="store_true", help="the published sizes, which want a GPU")
     arguments = parser.parse_args()
+    chosen = {name: True for name in ("unmasked", "paper") if getattr(arguments, name)}
     with tempfile.TemporaryDirectory() as folder:
         projects = [Path(folder, corpus.name) for corpus in arguments.corpora]
         for project, corpus in zip(projects, arguments.corpora, strict=True):
             rareflow.import_captures(project, corpus)
         for name in arguments.experiments:
             for project, other in zip(projects, np.roll(projects, -1), strict=True):
-                settings, started = (
-                    {"other": other} | ({"unmasked": True} if arguments.unmasked else {}),
-                    time.monotonic(),
-                )
+                settings, started = {"other": other} | chosen, time.monotonic()
                 reports = [
                     rareflow.experiment(project, name, settings=settings | {"seed": seed})
                     for seed in arguments.seeds

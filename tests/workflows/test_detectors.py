@@ -144,3 +144,13 @@ def test_a_tiny_class_can_be_generated_evaluated_and_detected(captures, tmp_path
     assert rareflow.evaluate(tmp_path / "project").verdict.outcome == "too few test sessions to tell"
     rareflow.train(tmp_path / "project", tmp_path / "file", generate=False)
     assert {each.label for each in rareflow.detect(tmp_path / "file", tiny)} == {"tiny"}
+
+
+@pytest.mark.parametrize(("folder", "cause"), [("missing", "No such file"), ("file", "Not a directory")])
+def test_an_output_that_cannot_be_written_is_named(project, captures, tmp_path, folder, cause):
+    (tmp_path / "file").touch()
+    rareflow.train(project, tmp_path / "detector", generate=False)
+    with pytest.raises(rareflow.RareflowError, match=f"Cannot write .*{folder}.out.csv: {cause}"):
+        rareflow.detect_to_file(tmp_path / "detector", captures, tmp_path / folder / "out.csv")
+    with pytest.raises(rareflow.RareflowError, match=f"Cannot write .*{folder}.out.pcapng: {cause}"):
+        rareflow.save_session(project, 0, tmp_path / folder / "out.pcapng")

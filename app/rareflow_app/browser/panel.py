@@ -68,7 +68,7 @@ class Browser(QWidget):
         self._fetcher.failed.connect(lambda message: state.said.emit(message, "error"))
         self.filter.textChanged.connect(self._list)
         header.sortIndicatorChanged.connect(self._list)
-        state.changed.connect(self._refresh)
+        state.follow(self._refresh)
 
     def selected_sessions(self) -> Array:
         return np.concatenate(

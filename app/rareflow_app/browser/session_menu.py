@@ -31,8 +31,7 @@ class SessionMenu(QMenu):
             self._add("Save it as a capture…", "Ctrl+Shift+S", self._save),
         ]
         browser.sessions.addActions(self.actions())
-        state.changed.connect(self._enable)
-        self._enable()
+        state.follow(self._enable)
 
     def _add(self, title: str, keys: str, action: Callable[[AnyTable, int, str], None]) -> QAction:
         def act() -> None:

@@ -32,8 +32,7 @@ class ExperimentsPanel(QWidget):
         controls = column(self.names, self._summary, self.run, *self.forms.values(), self._inception, None)
         self.setLayout(column(splitter("experiments", {scrolling(pane(controls)): 2, self.page: 5})))
         self.names.currentIndexChanged.connect(self._refresh)
-        state.changed.connect(self._refresh)
-        self._refresh()
+        state.follow(self._refresh)
 
     @property
     def _name(self) -> str:

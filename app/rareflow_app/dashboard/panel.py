@@ -58,7 +58,7 @@ class Dashboard(QWidget):
         self.setLayout(column(self._card, self.tabs, grow=self.tabs))
         for matrix in self.findChildren(ConfusionMatrix):
             matrix.opened.connect(self._open_cell)
-        state.changed.connect(self._refresh)
+        state.follow(self._refresh)
 
     def _choice(self, index: int) -> QStandardItem:
         model = self.classifier.model()

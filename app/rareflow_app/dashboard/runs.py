@@ -38,7 +38,7 @@ class RunsPanel(QWidget):
         self.setLayout(column(splitter("runs", {upper: 1, lower: 1}, vertical=True)))
         self.table.selectionModel().selectionChanged.connect(self._compare)
         self.table.activated.connect(lambda at: show(self._runs[at.row()]))
-        state.changed.connect(self._refresh)
+        state.follow(self._refresh)
 
     @property
     def _selected(self) -> list[Run]:

@@ -32,8 +32,7 @@ class GeneratedPanel(QWidget):
         layout = column(self.stopped, self.pages, grow=self.pages)
         layout.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout)
-        state.changed.connect(self._refresh)
-        self._refresh()
+        state.follow(self._refresh)
 
     def follow(self, running: bool) -> None:
         self._running = running

@@ -45,7 +45,7 @@ class SamplesPanel(QWidget):
         body = splitter("samples", {self.table: 2, lower: 3}, vertical=True)
         heading = row(self.summary, self.more, button("Export…", commands.export), grow=self.summary)
         self.setLayout(column(heading, body, grow=body))
-        state.changed.connect(self._refresh)
+        state.follow(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._compare()

@@ -15,7 +15,7 @@ from rareflow.errors import RareflowError
 from rareflow.features.distances import nearest
 from rareflow.features.outlines import OPENING, outlines
 from rareflow.features.ragged import Array, Ragged
-from rareflow.features.rows import Column, are_rows, as_steps, columns_from_json
+from rareflow.features.rows import Column, as_steps, columns_from_json
 from rareflow.features.sequences import STEP, Examples, View
 from rareflow.files import pack_arrays, replacing
 from rareflow.learning.method import prefixed, unprefixed
@@ -80,10 +80,9 @@ class Detector:
         votes = self.classifier.probabilities(self.classifier.features(steps))
         probabilities = rebalanced(votes, self.boosts, self.pipeline.rebalancing)
         labels, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
-        unfamiliar = strangeness(steps, self.typical) > self.reach
-        return Verdicts(
-            labels, confidence, unfamiliar, confidence > self.thresholds[labels], outlines(steps, OPENING)
-        )
+        own = outlines(steps, OPENING)
+        unfamiliar = strangeness(own, self.typical, self.view) > self.reach
+        return Verdicts(labels, confidence, unfamiliar, confidence > self.thresholds[labels], own)
 
     def save(self, path: Path) -> None:
         description = {
@@ -170,12 +169,12 @@ def typical_outlines(examples: Examples) -> Array:
     return distinct[taken]
 
 
-def strangeness(steps: Ragged, typical: Array) -> Array:
-    """How many of a session's first lengths no typical one shares. Its distance breaks ties.
+def strangeness(own: Array, typical: Array, view: View) -> Array:
+    """How many of an outline's lengths no typical one shares. Its distance breaks ties.
 
     Rows seldom share their values, so theirs is the distance alone.
     """
-    found = nearest(outlines(steps, OPENING), typical, changes=not are_rows(steps))
-    if are_rows(steps):
+    found = nearest(own, typical, changes=view != "table")
+    if view == "table":
         return found.distance
     return np.asarray(found.changes + found.distance / (1 + found.distance))

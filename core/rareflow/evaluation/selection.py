@@ -11,6 +11,7 @@ from rareflow.classifiers.detector import Detector, Known, Pipeline, strangeness
 from rareflow.evaluation.folds import folds, scaled_down, surest, validation_score
 from rareflow.evaluation.tuning import MULTIPLES, by_default_generator, top_up
 from rareflow.features.noise import FELT, perturbed_steps, training_shares
+from rareflow.features.outlines import OPENING, outlines
 from rareflow.features.ragged import Array, Ragged
 from rareflow.features.sequences import Examples, are_rare
 from rareflow.generators import default_generator
@@ -86,7 +87,7 @@ def _cross_validate(examples: Examples, generator: str | None, harden: bool, see
         step = task.steady("Comparing pipelines", fold / _FOLDS)
         held, boosts = examples.take(indices), class_boosts(inner)
         labels.append(held.labels)
-        strange.append(strangeness(held.steps, typical_outlines(inner)))
+        strange.append(strangeness(outlines(held.steps, OPENING), typical_outlines(inner), held.view))
         for source in dict.fromkeys((None, generator)):
             added = _generate(inner, source, seed, step)
             for name in DETECTOR_CLASSIFIERS:

@@ -43,16 +43,25 @@ def detect(
     """A result for each session that has the detector's view. `summary` is filled in along the way."""
     from rareflow.classifiers.detector import Detector
 
-    summary, loaded, roots = summary or DetectionSummary(), Detector.load(Path(detector)), listed(paths)
-    of_captures = loaded.view != "table" or loaded.columns == FLOW_COLUMNS
+    yield from scored(
+        Detector.load(Path(detector)), listed(paths), summary or DetectionSummary(), task or Task()
+    )
+
+
+def scored(
+    detector: "Detector", roots: list[Path], summary: DetectionSummary, task: Task
+) -> Iterator[Detection | RowDetection]:
+    of_captures = detector.view != "table" or detector.columns == FLOW_COLUMNS
     if are_tables(roots) or not of_captures:
-        if not loaded.columns:
-            raise RareflowError(f"{detector} reads the {loaded.view} of captures, and these are flow tables.")
+        if not detector.columns:
+            raise RareflowError(
+                f"This detector reads the {detector.view} of captures, and these are flow tables."
+            )
         from rareflow.workflows.table_detecting import detect_rows
 
-        yield from detect_rows(loaded, roots, summary, task or Task())
+        yield from detect_rows(detector, roots, summary, task)
     else:
-        yield from _detect_sessions(loaded, roots, summary, task or Task())
+        yield from _detect_sessions(detector, roots, summary, task)
     if not summary.captures:
         hint = " The detector learnt from flow tables, and reads only those." * (
             not of_captures and not are_tables(roots)

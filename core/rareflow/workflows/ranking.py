@@ -13,8 +13,9 @@ from rareflow.features.outlines import from_outlines
 from rareflow.features.ragged import Array
 from rareflow.project.store import AnyPath
 from rareflow.task import Task
-from rareflow.workflows.detecting import detect
+from rareflow.workflows.detecting import scored
 from rareflow.workflows.detections import DetectionSummary
+from rareflow.workflows.finding import listed
 
 if TYPE_CHECKING:
     from rareflow.classifiers.detector import Detector, Verdicts
@@ -64,12 +65,14 @@ def rank(
     from rareflow.classifiers.detector import Detector
 
     summary, loaded = _Noting(), Detector.load(Path(detector))
-    scored = (
+    outlined = (
         (each, summary.outlines.popleft().copy())
-        for each in detect(detector, paths, summary=summary, task=task)
+        for each in scored(loaded, listed(paths), summary, task or Task())
     )
     top = heapq.nlargest(
-        most, scored, key=lambda pair: (pair[0].alert, pair[0].unfamiliar > pair[0].alert, pair[0].confidence)
+        most,
+        outlined,
+        key=lambda pair: (pair[0].alert, pair[0].unfamiliar > pair[0].alert, pair[0].confidence),
     )
     findings = (
         _explained(loaded, [each._asdict() for each, _ in top], np.array([own for _, own in top]))

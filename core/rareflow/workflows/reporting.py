@@ -40,11 +40,8 @@ def report(project: AnyPath, path: AnyPath, *, run: int | None = None) -> None:
     for each in reports:
         _add_experiment(page, each)
     _add_provenance(page, name, loaded, chosen, reports)
-    try:
-        with replacing(path) as file:
-            file.write(bytes(page))
-    except OSError as error:
-        raise RareflowError(f"Cannot write {path}: {error.strerror}.") from error
+    with replacing(path) as file:
+        file.write(bytes(page))
 
 
 def commands(project: str, loaded: Overview, run: Run | None, reports: list[Report]) -> list[list[str]]:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from rareflow.features.vectors import VECTOR_BYTES
+from rareflow.learning.layers import line_convolution
 
 CONVOLUTIONS, LAYERS = 5, 8  # before the output
 _DENSE, _DROPOUT = (200, 100, 50), 0.05
@@ -21,8 +22,7 @@ class Line(nn.Module):
 def convolution(
     before: int, after: int, kernel: int = 5, stride: int = 1, pool: int = 0, dropout: float = 0
 ) -> nn.Sequential:
-    layer = nn.Conv2d(before, after, (1, kernel), (1, stride), (0, kernel // 2))
-    block = nn.Sequential(_for_relu(layer).to(memory_format=torch.channels_last), nn.ReLU(inplace=True))
+    block = nn.Sequential(_for_relu(line_convolution(before, after, kernel, stride)), nn.ReLU(inplace=True))
     return block.extend([nn.MaxPool2d((1, pool))] * bool(pool) + [nn.Dropout(dropout)] * bool(dropout))
 
 
@@ -72,6 +72,6 @@ def _with_dense(layers: nn.Sequential, classes: int) -> nn.Sequential:
 
 def _for_relu(layer: nn.Conv2d | nn.Linear) -> nn.Module:
     """With torch's usual weights, the signal fades over so many layers without normalisation."""
-    nn.init.kaiming_normal_(layer.weight)
+    layer.weight.data.copy_(nn.init.kaiming_normal_(torch.empty(layer.weight.shape)))  # alike in any layout
     nn.init.zeros_(layer.get_parameter("bias"))
     return layer

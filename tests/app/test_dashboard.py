@@ -60,10 +60,21 @@ def test_cells_runs_and_the_report(qtbot, opened, settle, measured, monkeypatch)
     click_cell(qtbot, runs.table, 1, 0)
     qtbot.mouseClick(runs.open, LEFT)
     assert dashboard.headline.text().endswith("(stale) (run 1)") and dashboard.verdict.isVisible()
+    assert dashboard.classifier.currentText() == "knn"
     answer_files(monkeypatch, measured / "out")
     press(window, "Ctrl+R")
     settle(window)
     assert "--classifier=knn" in (measured / "out.html").read_text()
+
+
+def test_the_box_names_the_verdicts_classifier_until_another_is_picked(opened, settle, generated):
+    rareflow.evaluate(generated, classifier="knn")
+    window = opened(generated)
+    assert window.dashboard.classifier.currentText() == "knn"
+    window.dashboard.classifier.setCurrentText("extra-trees")
+    window.state.reload()
+    settle(window)
+    assert window.dashboard.classifier.currentText() == "extra-trees"
 
 
 def test_every_screen_fits_has_names_and_shows_text_as_text(opened, settle, measured):

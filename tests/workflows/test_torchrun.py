@@ -36,6 +36,7 @@ def torchrun(*arguments):
 def test_two_processes_go_on_from_a_checkpoint_to_the_weights_of_one(
     project, tmp_path, monkeypatch, method, settings
 ):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)  # like the two processes
     for name, value in {"_SAVE_EVERY": 0, "_LOSS_EVERY": 0, "_SAVE_SHARE": 1e9}.items():
         monkeypatch.setattr(f"rareflow.learning.training.{name}", value)
     together, options = (

@@ -99,6 +99,10 @@ class Dashboard(QWidget):
         if not before:
             self.tabs.setCurrentIndex(0)
         result, stale = run.evaluation, run.synthetic_set.stale
+        index = self.classifier.findText(result.classifier)
+        is_new = not before or (before.id, before.created) != (run.id, run.created)
+        if is_new and self._choice(index).isEnabled():  # the box stands beside the verdict, so it must agree
+            self.classifier.setCurrentIndex(index)
         earlier = bool(self._state.overview and run != self._state.overview.run)
         self.headline.setText(
             result.verdict.outcome.capitalize() + " (stale)" * stale + f" (run {run.id})" * earlier

@@ -15,6 +15,7 @@ from tests.building import write_class
 
 WORKFLOWS = {"import": rareflow.import_files, "detect": rareflow.detect_to_file}
 TRAINED_ONCE = ("tfgnn", "robust", "cnn", "maldist")  # an evaluation would train each six times
+BRIEFLY = {"training_steps": 50, "per_class": 32}  # for images, so that what grows with the project shows
 
 
 def write_captures(folder, sessions, records, seed=0):
@@ -71,6 +72,10 @@ def method_jobs(folder, captures):
         "transfer",
     ):
         options = {"transfer": other, "holdout": {"by": "client"}}.get(name, {})
+        yield f"experiment {name}", "experiment", [project, name], options
+    for name in ("wgan-gp", "netshare", "netdiffus", "tcdm"):
+        yield f"generate with {name}", "generate", [project], {"method": name} | BRIEFLY
+    for name, options in {"fid": {}, "methods": {}, "ablation": {"per_class": 32}}.items():
         yield f"experiment {name}", "experiment", [project, name], options
 
 

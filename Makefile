@@ -24,5 +24,5 @@ check-bundle:
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]' torch==2.14.1 torchvision==0.29.1
+	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@

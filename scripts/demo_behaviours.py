@@ -9,9 +9,6 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from random import Random
 from ssl import TLSVersion
-from typing import TypeVar
-
-T = TypeVar("T")
 
 # Plaintext sizes in the order sent: positive from the client, negative from the server.
 Messages = list[int]
@@ -73,7 +70,7 @@ class Behaviour:
         return Connection(client, pick(rng, self.servers), rng.random() < RESUMPTION_CHANCE, messages)
 
 
-def pick(rng: Random, weights: Mapping[T, int]) -> T:
+def pick[T](rng: Random, weights: Mapping[T, int]) -> T:
     return rng.choices(list(weights), list(weights.values()))[0]
 
 

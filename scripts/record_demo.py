@@ -7,7 +7,6 @@ Needs Linux and iproute2, takes under a minute and replaces the captures in
 no other traffic can be recorded. The messages are seeded; keys, ports and timing differ on each run.
 """
 
-import ctypes
 import os
 import socket
 import ssl
@@ -38,17 +37,14 @@ LINKTYPE_ETHERNET = 1
 PCAP_HEADER = struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, SNAP_LENGTH, LINKTYPE_ETHERNET)
 TIMEVAL = struct.Struct("ll")
 
-# Linux and OpenSSL constants that Python 3.11 does not name.
-CLONE_NEWNET = 0x40000000
-ETH_P_IP = 0x0800
+# Linux and OpenSSL constants that Python does not name.
 SO_TIMESTAMP = 29
 SO_RCVBUFFORCE = 33
 OP_TLSEXT_PADDING = 0x10
 
 
 def enter_private_network() -> None:
-    if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNET):
-        raise SystemExit(f"Cannot make a network namespace: {os.strerror(ctypes.get_errno())}")
+    os.unshare(os.CLONE_NEWNET)
     # One segment a packet, as on a wire; loopback would otherwise pass large writes on whole.
     subprocess.run(["ip", "link", "set", "lo", "up", "mtu", "1500", "gso_max_segs", "1"], check=True)
     # Timestamps cost 12 bytes a packet, and tail loss probes retransmit on a busy machine.
@@ -61,7 +57,7 @@ def enter_private_network() -> None:
 def open_tap() -> socket.socket:
     # Bound to one protocol, the socket sees a loopback packet once, on its way in.
     tap = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
-    tap.bind(("lo", ETH_P_IP))
+    tap.bind(("lo", socket.ETHERTYPE_IP))
     tap.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMP, 1)
     tap.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, 8 << 20)  # A whole visit waits here.
     tap.setblocking(False)

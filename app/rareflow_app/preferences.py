@@ -1,5 +1,6 @@
 """Where work runs."""
 
+from annotationlib import Format
 from collections.abc import Callable
 from inspect import signature
 from typing import Any
@@ -20,7 +21,7 @@ _CLUSTER = (
 def apart(workflow: Callable[..., Any], *arguments: Any, **options: Any) -> Work:
     """A workflow as work for a child process, on the preferred device and cluster."""
     settings = QSettings()
-    if "cluster" in signature(workflow).parameters:
+    if "cluster" in signature(workflow, annotation_format=Format.STRING).parameters:
         options["cluster"] = settings.value("cluster", "", str) or None
     gpu = bool(settings.value("gpu", True, bool))
     return lambda task: run_isolated(workflow, *arguments, task=task, gpu=gpu, **options)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from PySide6.QtCore import (
     QAbstractTableModel,
@@ -33,8 +33,6 @@ from rareflow.evaluation.style import PALETTE, cell_text
 
 BLUE, ORANGE = PALETTE[:2]
 Index = QModelIndex | QPersistentModelIndex
-Widget = TypeVar("Widget", bound=QWidget)
-Box = TypeVar("Box", bound=QBoxLayout)
 _ROOT = QModelIndex()
 _MANY_COLUMNS = 20
 
@@ -55,7 +53,7 @@ def button(title: str, action: Callable[[], object], role: str = "") -> QPushBut
     return made
 
 
-def _fill(box: Box, parts: Sequence[QWidget | QLayout | None], grow: QWidget | None) -> Box:
+def _fill[Box: QBoxLayout](box: Box, parts: Sequence[QWidget | QLayout | None], grow: QWidget | None) -> Box:
     for part in parts:
         if part is None:
             box.addStretch(1)
@@ -123,13 +121,13 @@ def scrolling(content: QWidget | None = None) -> QScrollArea:
     return area
 
 
-def named(widget: Widget, name: str) -> Widget:
+def named[Widget: QWidget](widget: Widget, name: str) -> Widget:
     """For screen readers, where no label says what it is."""
     widget.setAccessibleName(name)
     return widget
 
 
-class Deferred(QWidget, Generic[Widget]):
+class Deferred[Widget: QWidget](QWidget):
     """A panel that is built only when it is shown or asked for."""
 
     def __init__(self, build: Callable[[], Widget]) -> None:

@@ -68,7 +68,7 @@ class Task:
     def next_checkpoint(self) -> Path | None:
         return next(self._checkpoints, None)
 
-    def keeping(self, folder: Path) -> "Task":
+    def keeping(self, folder: Path) -> Task:
         """A handle under which each training in turn has a checkpoint in this folder."""
         task = self.part(0, 1)
         task._checkpoints = (folder / f"{number}.safetensors" for number in count())
@@ -78,17 +78,17 @@ class Task:
     def is_spread(self) -> bool:
         return self._spread is not None
 
-    def spread_by(self, spread: "Spread") -> "Task":
+    def spread_by(self, spread: Spread) -> Task:
         """A handle whose `each` runs elsewhere."""
         task = self.part(0, 1)
         task._spread = spread
         return task
 
-    def each(self, work: "Work", pieces: Iterable["Piece"]) -> Iterator[Arrays]:
+    def each(self, work: Work, pieces: Iterable[Piece]) -> Iterator[Arrays]:
         """The result of each piece, in their order: from this process, unless the task is spread."""
         return self._spread(work, pieces) if self._spread else (work(*piece) for piece in pieces)
 
-    def part(self, start: float, end: float, title: str = "") -> "Task":
+    def part(self, start: float, end: float, title: str = "") -> Task:
         """For a step whose own 0 to 1 is `start` to `end` of this task. A title replaces its stages."""
         task = Task(
             lambda stage, fraction: self.report(title or stage, start + fraction * (end - start)),
@@ -98,11 +98,11 @@ class Task:
         task._checkpoints, task._spread = self._checkpoints, self._spread
         return task
 
-    def parts(self, count: int) -> list["Task"]:
+    def parts(self, count: int) -> list[Task]:
         """Handles for so many steps of equal length."""
         return [self.part(index / count, (index + 1) / count) for index in range(count)]
 
-    def steady(self, stage: str, fraction: float) -> "Task":
+    def steady(self, stage: str, fraction: float) -> Task:
         """A handle for a step whose own stages and progress would mean nothing to the user."""
         return self.part(fraction, fraction, stage)
 

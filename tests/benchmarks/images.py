@@ -62,7 +62,10 @@ def samplers(project, options):
         )
         started = time.perf_counter()
         images = generator.illustrated(real.class_counts, 0, 0, task)
-        seconds, scores = time.perf_counter() - started, list(map(fid, reference, features(images)))
+        seconds, scores = (
+            time.perf_counter() - started,
+            list(map(fid, reference, features(images), strict=True)),
+        )
         first = first or scores
         cells = (f"{score:.1f} ({score / base - 1:+.0%})" for score, base in zip(scores, first, strict=True))
         print("|", " | ".join([sampler, str(steps), f"{seconds:.0f}", *cells]), "|", flush=True)

@@ -97,7 +97,10 @@ def main():
         formats = ("{:.3f}", "{:.3f}", "{:.1%}", "{:.3f}", "{:.2f}", "{:.1f}")
         print_table(
             [corpus.name, "AUC", "AUC, random draw", "copies", "median distance", "mean distance", "seconds"],
-            [[name, *map(str.format, formats, np.mean(rows, axis=0))] for name, rows in figures.items()],
+            [
+                [name, *map(str.format, formats, np.mean(rows, axis=0), strict=True)]
+                for name, rows in figures.items()
+            ],
         )
 
 

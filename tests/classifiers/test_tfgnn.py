@@ -7,7 +7,7 @@ import torch
 
 import rareflow
 from rareflow.classifiers import CLASSIFIERS
-from rareflow.classifiers.tfgnn import GraphNetwork, chains
+from rareflow.classifiers.tfgnn import GraphNetwork, chain
 from rareflow.features.paintings import Paintings
 from rareflow.generators.base import Samples
 from tests.building import downloads, uploads
@@ -28,8 +28,11 @@ def accuracy(real, training, test):
 
 
 def test_each_graph_is_a_directed_chain_of_its_own():
-    expected = [[i, i + 1] for start in (0, 256) for i in range(start, start + 255)]
-    assert chains(2, torch.device("cpu")).T.tolist() == expected
+    convolution, nodes = GraphNetwork(2, 8).rounds[0], torch.zeros(2, 256, 8)
+    quiet = convolution(nodes, chain(nodes.device))
+    nodes[0, [7, 255]] = 1
+    changed = (convolution(nodes, chain(nodes.device)) != quiet).any(dim=2)
+    assert changed.nonzero().tolist() == [[0, 7], [0, 8], [0, 255]]
 
 
 def test_the_order_of_the_nodes_matters():

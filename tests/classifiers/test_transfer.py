@@ -76,7 +76,9 @@ def test_tuning_starts_from_the_source_and_spares_the_frozen_layers():
     transfer, target = Transfer(source, settings, 0, Task()), packets(20, seed=1)
     tuned = transfer.tuned(3, 2, target._replace(labels=1 - target.labels), None, Task())
     pairs = zip(transfer._layers[:LAYERS], tuned.layers, strict=False)
-    same = [all(map(torch.equal, ours.parameters(), theirs.parameters())) for ours, theirs in pairs]
+    same = [
+        all(map(torch.equal, ours.parameters(), theirs.parameters(), strict=True)) for ours, theirs in pairs
+    ]
     assert same == [True] * 3 + [False] * 5
     assert (class_probabilities(tuned, known.rows, 2).argmax(axis=1) != known.labels).all()
 

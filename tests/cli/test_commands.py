@@ -1,3 +1,4 @@
+import inspect
 import json
 import subprocess
 import sys
@@ -108,6 +109,19 @@ def test_a_server_name_cannot_steer_the_terminal(run, tmp_path):
     assert r"\x1b[2Jevil" in run("sessions", tmp_path).out
 
 
+def test_a_command_that_trains_says_nothing_but_its_result(project):
+    options = ["--purpose=realism", "--per-class=2", "--training-steps=2"]
+    command = [sys.executable, "-m", "rareflow", "generate", project, *options]
+    (line,) = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    assert line.startswith("Generated 4 sessions")
+
+
+def test_every_public_function_shows_its_signature():
+    """A type that is imported only for mypy must stay in quotes, or this raises a NameError."""
+    functions = filter(inspect.isfunction, (getattr(rareflow, name) for name in rareflow.__all__))
+    assert all(inspect.signature(each).parameters for each in functions)
+
+
 def test_help_import_and_the_window_start_without_torch(captures, tmp_path):
     program = f"""
 import contextlib, sys
@@ -118,6 +132,6 @@ for arguments in (["--help"], ["generate", "--help"], ["import", {str(tmp_path)!
         main(arguments)
 assert "PySide6" not in sys.modules
 import rareflow_app.window
-assert not {{"torch", "sklearn"}} & set(sys.modules)
+assert not {{"torch", "sklearn", "pyarrow"}} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

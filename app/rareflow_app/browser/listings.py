@@ -39,7 +39,7 @@ def listing(table: AnyTable) -> Listing:
     return _of_sessions(table) if isinstance(table, SessionTable) else _of_flows(table)
 
 
-def flow(table: "FlowTable", index: int) -> "Flow":
+def flow(table: FlowTable, index: int) -> Flow:
     return next(table.flows(np.array([index])))
 
 
@@ -53,7 +53,7 @@ def _of_sessions(table: SessionTable) -> Listing:
     return Listing(_SESSION_COLUMNS, cells, "sessions", 'tls and records > 20 and sni contains "cdn"')
 
 
-def _of_flows(table: "FlowTable") -> Listing:
+def _of_flows(table: FlowTable) -> Listing:
     uses = [use for use in table.uses if use.left_out != THE_LABEL]
 
     def cells(index: int) -> tuple[object, ...]:

@@ -74,7 +74,7 @@ class SamplesPanel(QWidget):
             name, steps = names[samples.labels[index]], samples.steps[index]
             nearest = int(samples.nearest[index]), float(samples.distances[index])
             if made.columns:
-                return name, *nearest, *map(Column.shown, made.columns, steps[0])
+                return name, *nearest, *map(Column.shown, made.columns, steps[0], strict=True)
             return name, len(steps), *nearest, "  ".join(map(str, steps["length"][:24]))
 
         titles = (

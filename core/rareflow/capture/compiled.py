@@ -7,13 +7,12 @@ which would otherwise cost more than the parsing.
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
-F = TypeVar("F", bound=Callable[..., Any])
 Row = Any  # one row of a structured array, which compiled code passes by reference
 
 
@@ -29,7 +28,7 @@ _CACHE = _cache_folder()
 _kernels: list[Any] = []
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls."""
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
     try:
@@ -39,12 +38,12 @@ def kernel(function: F) -> F:
     return cast(F, _kernels[-1])
 
 
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     """Compile a function into the kernels that call it."""
     return cast(F, register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function))
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """As `compiled`, for a function that returns a slice, which needs a count unless it is inlined."""
     return cast(F, numba.njit(inline="always")(function))
 

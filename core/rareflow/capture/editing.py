@@ -22,7 +22,7 @@ class Packet:
     def is_tcp(self) -> bool:
         return self.ip[9 if self.ip[0] >> 4 == 4 else 6] == TCP
 
-    def with_payload(self, payload: bytes) -> "Packet":
+    def with_payload(self, payload: bytes) -> Packet:
         return Packet(self.link, self.ip.copy(), self.transport.copy(), payload)
 
     def frame(self) -> bytes:

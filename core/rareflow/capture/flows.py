@@ -44,7 +44,7 @@ class FlowTable(NamedTuple):
     openings: Rows  # recent flows by endpoints, and by a SYN's sequence number, whatever their network
 
     @classmethod
-    def for_capture(cls, size: int) -> "FlowTable":
+    def for_capture(cls, size: int) -> FlowTable:
         """Sized for the worst case: pages that no flow reaches are never mapped."""
         buckets = 1 << min((size // 256).bit_length() + 1, 23)
         return cls(

@@ -29,7 +29,7 @@ class Fragments(NamedTuple):
     spill: Bytes
 
     @classmethod
-    def allocate(cls) -> "Fragments":
+    def allocate(cls) -> Fragments:
         return cls(
             np.zeros(1, _USAGE),
             np.zeros(limits.OPEN_DATAGRAMS, _DATAGRAM),

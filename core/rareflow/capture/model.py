@@ -120,7 +120,7 @@ class Tally:
     def tls_sessions(self) -> int:
         return self.sessions - sum(self.sessions_without_records.values())
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: Tally) -> None:
         self.packets += other.packets
         self.packets_kept += other.packets_kept
         self.sessions += other.sessions

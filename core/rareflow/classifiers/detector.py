@@ -54,7 +54,7 @@ class Known(NamedTuple):
     ids: Array  # in their project
 
     @classmethod
-    def of(cls, examples: Examples) -> "Known":
+    def of(cls, examples: Examples) -> Known:
         surveyed = _surveyed(examples)
         assert surveyed.ids is not None
         known = outlines(surveyed.steps, OPENING)
@@ -98,7 +98,7 @@ class Detector:
             file.write(pack_arrays(arrays, {_KEY: json.dumps(description)}))
 
     @classmethod
-    def load(cls, path: Path) -> "Detector":
+    def load(cls, path: Path) -> Detector:
         if not path.is_file():
             raise RareflowError(f"There is no detector file {path}: make one with rareflow train.")
         try:
@@ -129,7 +129,7 @@ class Detector:
                 return detector
         except OSError as error:
             raise RareflowError(f"Cannot read {path}: {error.strerror or error}.") from error
-        except (SafetensorError, LookupError, TypeError, ValueError):
+        except SafetensorError, LookupError, TypeError, ValueError:
             pass
         raise RareflowError(f"{path} is not a Rareflow detector, or is damaged.")
 

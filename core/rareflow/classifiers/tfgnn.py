@@ -19,16 +19,16 @@ from rareflow.learning.training import Plan, train
 from rareflow.task import Task
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of its own use of TorchScript
-    from torch_geometric.nn import GraphConv
+    # Its sparse GraphConv computes the same, but in version 2.8 cannot be built on Python 3.15.
+    from torch_geometric.nn import DenseGraphConv
 
 _BATCH, _RATE, _ROUNDS = 32, 0.004, 2
 _SURVEYED = 128
 
 
-def chains(count: int, device: torch.device) -> Tensor:
-    """The edges of `count` graphs, each from a node to the next."""
-    senders = torch.arange(count * SIDE, device=device).view(count, SIDE)[:, :-1].flatten()
-    return torch.stack([senders, senders + 1])
+def chain(device: torch.device) -> Tensor:
+    """The adjacency matrix, in which each node hears from the one before it."""
+    return torch.ones(SIDE - 1, device=device).diag(-1)
 
 
 class GraphNetwork(nn.Module):
@@ -36,19 +36,18 @@ class GraphNetwork(nn.Module):
         super().__init__()
         self.encoder = nn.Linear(len(KINDS) * SIDE, width)
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(_ROUNDS))
-        self.rounds = nn.ModuleList(GraphConv(width, width) for _ in range(_ROUNDS))
+        self.rounds = nn.ModuleList(DenseGraphConv(width, width) for _ in range(_ROUNDS))
         self.statistics = nn.Sequential(nn.Linear(len(STATISTICS), width), nn.SiLU())
         self.decoder = nn.Sequential(nn.Linear(3 * width, width), nn.SiLU(), nn.Linear(width, classes))
 
     def logits(self, nodes: Tensor, statistics: Tensor) -> Tensor:
         with full_precision(nodes):
-            states = self.encoder(nodes.flatten(0, 1))
-        edges = chains(len(nodes), nodes.device)
+            states = self.encoder(nodes)
+        edges = chain(nodes.device)
         for norm, convolution in zip(self.norms, self.rounds, strict=True):
             states = states + functional.silu(convolution(norm(states), edges))
-        graphs = states.unflatten(0, (-1, SIDE))
         result: Tensor = self.decoder(
-            torch.cat([graphs.mean(1), graphs.amax(1), self.statistics(statistics)], 1)
+            torch.cat([states.mean(1), states.amax(1), self.statistics(statistics)], 1)
         )
         return result
 

@@ -38,7 +38,7 @@ def show_table(rows: Sequence[Sequence[object]]) -> None:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for first, *rest in cells:
-        print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:]), sep="  ")
+        print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=True), sep="  ")
 
 
 @contextmanager

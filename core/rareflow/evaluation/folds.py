@@ -1,7 +1,6 @@
 """Grouped cross-validation, for choices that a handful of validation sessions could not settle."""
 
 from collections.abc import Iterator
-from typing import TypeVar
 
 import numpy as np
 
@@ -9,7 +8,6 @@ from rareflow.evaluation.metrics import class_totals, confusion, macro_f1
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import Examples
 
-Option = TypeVar("Option")
 _RESAMPLES = 200
 _UNSEEN = 100
 
@@ -40,7 +38,7 @@ def validation_score(truth: Array, predicted: Array, counts: Array) -> float:
     return float(macro_f1(class_totals(matrix * weights[:, None])))
 
 
-def surest(
+def surest[Option](
     truth: Array, predictions: dict[Option, Array], counts: Array, usual: Option, doubt: float
 ) -> Option:
     """The usual option, unless another beats it in all but the share `doubt` of resampled validation sets."""

@@ -65,7 +65,11 @@ def realism(
 
 def _ks_distances(steps: Ragged, held_out: Ragged) -> dict[str, float]:
     if are_rows(steps):
-        return {"ks_columns": float(np.mean(list(map(ks_distance, steps.values.T, held_out.values.T))))}
+        return {
+            "ks_columns": float(
+                np.mean(list(map(ks_distance, steps.values.T, held_out.values.T, strict=True)))
+            )
+        }
     return {
         **{
             f"ks_{name}": ks_distance(steps.values[name], held_out.values[name]) for name in ("length", "gap")

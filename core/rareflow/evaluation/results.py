@@ -83,7 +83,7 @@ class Audit:
     grouping: str = "captures"  # what `ClassAudit.captures` counts
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Audit":
+    def from_json(cls, data: dict[str, Any]) -> Audit:
         classes = {
             name: ClassAudit(
                 **{**each, "realism": {key: Figure(*pair) for key, pair in each["realism"].items()}}
@@ -196,7 +196,7 @@ class Evaluation:
         return rows
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Evaluation":
+    def from_json(cls, data: dict[str, Any]) -> Evaluation:
         scores = {name: Scores(**values) for name, values in data["scores"].items()}
         return cls(
             **{

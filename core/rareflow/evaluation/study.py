@@ -60,7 +60,7 @@ class Study:
         draw = self.generator.illustrated if self.classifier.reads_payloads else self.generator.samples
         return draw(counts, self.variety, self.seed + stream, task)
 
-    def refitted(self, task: Task, **changes: Any) -> "Study":
+    def refitted(self, task: Task, **changes: Any) -> Study:
         """With a generator that is trained anew on this study's parts, with some settings changed."""
         settings = replace(self.generator.settings, **changes)
         training, validation, _ = self.supply(self.parts, settings)

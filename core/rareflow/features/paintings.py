@@ -18,6 +18,6 @@ class Paintings:
     images: Array  # GASF and payload; mapped from a file, since each pair takes half a megabyte
     rows: Array  # where in `images` each session is
 
-    def take(self, indices: Array) -> "Paintings":
+    def take(self, indices: Array) -> Paintings:
         steps, labels, conditions = self.steps.take(indices), self.labels[indices], self.conditions[indices]
         return Paintings(steps, labels, conditions, self.images, self.rows[indices])

@@ -22,11 +22,11 @@ class Ragged:
     counts: Array
 
     @classmethod
-    def of(cls, sequences: Sequence[Array]) -> "Ragged":
+    def of(cls, sequences: Sequence[Array]) -> Ragged:
         return cls(np.concatenate(sequences), np.array([len(each) for each in sequences]))
 
     @classmethod
-    def join(cls, parts: Sequence["Ragged"]) -> "Ragged":
+    def join(cls, parts: Sequence[Ragged]) -> Ragged:
         return cls(np.concatenate([p.values for p in parts]), np.concatenate([p.counts for p in parts]))
 
     @cached_property
@@ -52,16 +52,16 @@ class Ragged:
     def __iter__(self) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))
 
-    def take(self, indices: Array, limit: int | None = None) -> "Ragged":
+    def take(self, indices: Array, limit: int | None = None) -> Ragged:
         """Some of the sequences, each cut to `limit` values if that is given."""
         counts = self.counts[indices] if limit is None else np.minimum(self.counts[indices], limit)
         shifts = self.starts[indices] - (np.cumsum(counts, dtype=np.int64) - counts)
         return Ragged(self.values.take(np.arange(counts.sum()) + np.repeat(shifts, counts), axis=0), counts)
 
-    def head(self, limit: int) -> "Ragged":
+    def head(self, limit: int) -> Ragged:
         return self.take(np.arange(len(self)), limit)
 
-    def where(self, keep: Array) -> "Ragged":
+    def where(self, keep: Array) -> Ragged:
         """The same sequences with only the values that `keep` marks."""
         return Ragged(self.values.compress(keep), np.bincount(self.owners[keep], minlength=len(self)))
 
@@ -69,7 +69,7 @@ class Ragged:
         """The whole numbers `values`, once for each sequence that has them, and those sequences."""
         return np.divmod(np.unique(values.astype(np.int64) * len(self) + self.owners), len(self))
 
-    def runs(self, values: Array, *keys: Array) -> tuple["Ragged", Array]:
+    def runs(self, values: Array, *keys: Array) -> tuple[Ragged, Array]:
         """The total of `values` in each run over which no key changes, and a mask of where runs start."""
         opens = np.any([self.positions == 0, *(key != np.roll(key, 1) for key in keys)], axis=0)
         totals = np.bincount(np.cumsum(opens) - 1, values).astype(np.int64)

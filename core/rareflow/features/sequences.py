@@ -1,7 +1,7 @@
 """A session as a sequence of steps: its TLS records in the `records` view, its packets in `packets`."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Protocol, Self, TypeVar
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 
@@ -123,7 +123,7 @@ class Examples:
     ids: Array | None = None  # in their project, by which more of them can be read
     vectors: Ragged | None = None  # the bytes view: whole packets, for the methods that read them
     unlabelled: Ragged | None = None  # the steps of sessions that may be learnt from beside these
-    other: "Examples | None" = None  # of another project
+    other: Examples | None = None  # of another project
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -132,7 +132,7 @@ class Examples:
     def class_counts(self) -> Array:
         return np.bincount(self.labels, minlength=len(self.classes))
 
-    def take(self, indices: Array) -> "Examples":
+    def take(self, indices: Array) -> Examples:
         arrays = {name: getattr(self, name)[indices] for name in _ARRAYS}
         arrays |= {
             name: each.take(indices)
@@ -141,22 +141,19 @@ class Examples:
         }
         return replace(self, **arrays)
 
-    def join(self, other: "Examples") -> "Examples":
+    def join(self, other: Examples) -> Examples:
         arrays: dict[str, Any] = {n: np.concatenate([getattr(self, n), getattr(other, n)]) for n in _ARRAYS}
         for name in _RAGGED:
             both = [getattr(each, name) for each in (self, other)]
             arrays[name] = None if any(each is None for each in both) else Ragged.join(both)
         return replace(self, ids=None, **arrays)
 
-    def at_most(self, limits: Array | int, rng: np.random.Generator) -> "Examples":
+    def at_most(self, limits: Array | int, rng: np.random.Generator) -> Examples:
         """A random choice of sessions, with a limit for each class or one for all."""
         return self.take(capped(self.labels, np.resize(limits, len(self.classes)), rng))
 
 
-Some = TypeVar("Some", bound=Sessions)
-
-
-def some_of(sessions: Some, label: int, count: int) -> Some:
+def some_of[Some: Sessions](sessions: Some, label: int, count: int) -> Some:
     """A random few of one class: always the same ones, whatever they are compared with."""
     return sessions.take(
         np.random.default_rng(label).permutation(np.flatnonzero(sessions.labels == label))[:count]

@@ -22,10 +22,10 @@ class Samples(NamedTuple):
     labels: Array
 
     @classmethod
-    def join(cls, parts: list["Samples"]) -> "Samples":
+    def join(cls, parts: list[Samples]) -> Samples:
         return cls(Ragged.join([p.steps for p in parts]), np.concatenate([p.labels for p in parts]))
 
-    def take(self, indices: Array) -> "Samples":
+    def take(self, indices: Array) -> Samples:
         return Samples(self.steps.take(indices), self.labels[indices])
 
     def preview(self, task: Task) -> None:

@@ -26,7 +26,7 @@ class Vocabulary:
     log_gaps: Array  # quantiles
 
     @classmethod
-    def fit(cls, steps: Ragged) -> "Vocabulary":
+    def fit(cls, steps: Ragged) -> Vocabulary:
         lengths, gaps = steps.values["length"].astype(np.int64), steps.values["gap"]
         exact = _commonest(steps.distinct(lengths)[0], _MAX_EXACT, _MIN_SESSIONS)
         others = np.setdiff1d(lengths, exact)
@@ -37,7 +37,7 @@ class Vocabulary:
         return cls(exact, bins, ranges, _commonest(_kind(steps.values), _MAX_KINDS, 1), quantiles)
 
     @classmethod
-    def from_weights(cls, weights: Weights) -> "Vocabulary":
+    def from_weights(cls, weights: Weights) -> Vocabulary:
         return cls(**unprefixed("vocabulary.", weights))
 
     def to_weights(self) -> Weights:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 import torch
@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from rareflow.errors import RareflowError
 from rareflow.task import Task
 
-Result = TypeVar("Result")
 Batch = tuple[Any, ...]  # its tensors have a row for each example
 _USABLE = 0.6  # of the free memory, for what a backward pass needs kept
 
@@ -100,7 +99,9 @@ class Runner:
         self._network, self.size, self.compiled, self._task = network, size, compile, task
 
     @explained_memory()
-    def run(self, work: Callable[[Callable[[Batch], Tensor], list[Batch]], Result], batch: Batch) -> Result:
+    def run[Result](
+        self, work: Callable[[Callable[[Batch], Tensor], list[Batch]], Result], batch: Batch
+    ) -> Result:
         """`work` gets the network and the batch's pieces. After a failure it starts again."""
         while True:
             rows = max(len(batch[0]), 1)  # one of several processes may have none

@@ -70,7 +70,7 @@ class ImageStack:
     points: Array  # the lengths, which tell which entries are neighbours
 
     @classmethod
-    def of(cls, sessions: Sessions, sharpen: bool) -> "ImageStack":
+    def of(cls, sessions: Sessions, sharpen: bool) -> ImageStack:
         steps = sessions.steps
         source: BuiltImages | StoredImages
         if isinstance(sessions, Paintings):
@@ -88,15 +88,15 @@ class ImageStack:
     def __len__(self) -> int:
         return len(self.pairs)
 
-    def __getitem__(self, indices: Array) -> "ImageStack":
+    def __getitem__(self, indices: Array) -> ImageStack:
         return ImageStack(self.sources, *(column[indices] for column in self._columns))
 
-    def join(self, other: "ImageStack") -> "ImageStack":
+    def join(self, other: ImageStack) -> ImageStack:
         moved = replace(other, pairs=other.pairs + sum(map(len, self.sources)))
         columns = map(np.concatenate, zip(self._columns, moved._columns, strict=True))
         return ImageStack([*self.sources, *other.sources], *columns)
 
-    def blend(self, first: Array, second: Array, shares: Array) -> "ImageStack":
+    def blend(self, first: Array, second: Array, shares: Array) -> ImageStack:
         mixed = (
             column[first] + shares[:, None] * (column[second] - column[first])
             for column in (self.statistics, self.points)

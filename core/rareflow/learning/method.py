@@ -4,15 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 from rareflow.errors import RareflowError
 from rareflow.features.ragged import Array
 from rareflow.features.sequences import View
 
-Implementation = TypeVar("Implementation", covariant=True)
-Item = TypeVar("Item")
-Number = TypeVar("Number", int, float)
 Weights = dict[str, Array]
 Value = float | str
 MAX_SEED = 2**31 - 2
@@ -24,11 +21,11 @@ def check_seed(seed: int) -> None:
         raise RareflowError(f"The seed must be from 0 to {MAX_SEED}.")
 
 
-def prefixed(prefix: str, weights: Mapping[str, Item]) -> dict[str, Item]:
+def prefixed[Item](prefix: str, weights: Mapping[str, Item]) -> dict[str, Item]:
     return {prefix + name: array for name, array in weights.items()}
 
 
-def unprefixed(prefix: str, weights: Mapping[str, Item]) -> dict[str, Item]:
+def unprefixed[Item](prefix: str, weights: Mapping[str, Item]) -> dict[str, Item]:
     return {name.removeprefix(prefix): array for name, array in weights.items() if name.startswith(prefix)}
 
 
@@ -63,11 +60,11 @@ class Setting(NamedTuple):
         raise RareflowError(f"The setting '{self.name}' must be {wanted}, not {value}.")
 
 
-def setting(default: Number, help: str, low: Number, high: Number) -> Number:
+def setting[Number: (int, float)](default: Number, help: str, low: Number, high: Number) -> Number:
     return field(default=default, metadata={"help": help, "low": low, "high": high})
 
 
-def choice(help: str, default: Item, *others: Item) -> Item:
+def choice[Item](help: str, default: Item, *others: Item) -> Item:
     return field(default=default, metadata={"help": help, "choices": (default, *others)})
 
 
@@ -91,7 +88,7 @@ class WithOther:
 
 
 @dataclass(frozen=True)
-class Method(Generic[Implementation]):
+class Method[Implementation]:
     name: str
     summary: str
     views: tuple[View, ...]
@@ -131,7 +128,7 @@ class Method(Generic[Implementation]):
         return cast(Implementation, getattr(import_module(module), name))
 
 
-class Registry(dict[str, Method[Implementation]]):
+class Registry[Implementation](dict[str, Method[Implementation]]):
     def __init__(self, kind: str, *methods: Method[Implementation]) -> None:
         super().__init__((method.name, method) for method in methods)
         self._kind = kind

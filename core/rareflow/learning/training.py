@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -30,7 +30,6 @@ _MAX_BAD_STEPS = 10
 _SAVE_EVERY = 30  # seconds
 _SAVE_SHARE = 0.05  # of the time, at most; and as much for previews
 _LOSS_EVERY, _PREVIEW_EVERY = 0.2, 2  # seconds
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ def shuffled_batches(rows: int, size: int, total: int, seed: int) -> Tensor:
     return order[: steps * size].view(steps, size)
 
 
-def in_turn(draw: Callable[[], Item]) -> Callable[[int], Item]:
+def in_turn[Item](draw: Callable[[], Item]) -> Callable[[int], Item]:
     """Batches by their step, from a source that gives them one after another. A resumed run skips ahead."""
     numbered = ((step, draw()) for step in count())
     return lambda wanted: next(batch for step, batch in numbered if step == wanted)

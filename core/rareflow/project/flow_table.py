@@ -15,8 +15,8 @@ from rareflow.project.columns import Choices, ColumnUse, column_uses, label_key
 from rareflow.project.inventory import Categories, Inventory
 from rareflow.project.labels import IGNORED, clean_label
 from rareflow.tables.cells import UNSET
-from rareflow.tables.matching import Cell, cells_of, codes_in, endpoint_columns, texts
-from rareflow.tables.names import SYNTHETIC, folded, key
+from rareflow.tables.matching import cells_of, codes_in, endpoint_columns, texts
+from rareflow.tables.names import SYNTHETIC, Cell, folded, key
 from rareflow.tables.reader import Sheet
 
 MAX_CATEGORIES = 10_000

@@ -25,7 +25,7 @@ def holds_tables(project: Project) -> bool:
 
 
 def add_sheet(
-    project: Project, path: Path, sha256: str, sheet: "Sheet", label: str | None, overrides: bool
+    project: Project, path: Path, sha256: str, sheet: Sheet, label: str | None, overrides: bool
 ) -> None:
     """`label` is for rows without a label column, or for all if it `overrides` that."""
     import pyarrow as pa
@@ -41,7 +41,7 @@ def add_sheet(
         project.db.execute("insert into sheets values (?, ?)", [capture_id, overrides])
 
 
-def read_sheets(project: Project) -> list["Sheet"]:
+def read_sheets(project: Project) -> list[Sheet]:
     import pyarrow as pa
 
     from rareflow.tables.reader import Sheet
@@ -59,17 +59,17 @@ def read_sheets(project: Project) -> list["Sheet"]:
     return sheets
 
 
-def read_choices(project: Project) -> "Choices":
+def read_choices(project: Project) -> Choices:
     return dict(project.db.execute("select key, role from column_choices").fetchall())
 
 
-def save_choices(project: Project, choices: "Choices") -> None:
+def save_choices(project: Project, choices: Choices) -> None:
     with project.transaction():
         project.db.execute("delete from column_choices")
         project.db.conn.executemany("insert into column_choices values (?, ?)", choices.items())
 
 
-def load_flows(project: Project) -> "FlowTable":
+def load_flows(project: Project) -> FlowTable:
     from rareflow.project.columns import label_key
     from rareflow.project.flow_table import FlowTable, column_labels
 

@@ -70,7 +70,9 @@ def open_project(folder: AnyPath, create: bool = False) -> Iterator[Project]:
         raise RareflowError(f"{folder} is a file, and a project is a folder: name the project first.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(folder / DATABASE, _PATIENCE, isolation_level=None)) as connection:
+        with closing(
+            sqlite3.connect(folder / DATABASE, timeout=_PATIENCE, isolation_level=None)
+        ) as connection:
             project = Project(folder, Database(connection, execute_plugins=False))
             _upgrade(project)
             connection.execute("pragma synchronous = normal")  # with WAL, still safe against any crash

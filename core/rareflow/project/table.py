@@ -1,6 +1,6 @@
 """Loading a project's sessions, of whichever kind they are."""
 
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from rareflow.errors import RareflowError
 from rareflow.project.session_table import SessionTable, load_sessions
@@ -10,7 +10,7 @@ from rareflow.project.store import Project
 if TYPE_CHECKING:
     from rareflow.project.flow_table import FlowTable
 
-AnyTable: TypeAlias = "SessionTable | FlowTable"
+type AnyTable = SessionTable | FlowTable
 
 
 def load_table(project: Project) -> AnyTable:

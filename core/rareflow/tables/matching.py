@@ -7,10 +7,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rareflow.tables.cells import UNSET, is_text, unescaped
-from rareflow.tables.names import ENDPOINTS, first_match
+from rareflow.tables.names import ENDPOINTS, Cell, first_match
 from rareflow.tables.reader import Sheet
-
-Cell = str | int | float | None
 
 
 def spelled(number: float) -> str:

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
+type Cell = str | int | float | None
+
 ADDRESS, PORT, TIME, IDENTIFIER = "an address", "a port", "a time", "an identifier"
 THE_LABEL, SECOND_LABEL, BY_CHOICE = "the label", "a second label", "your choice"
 NOT_EVERYWHERE, MOSTLY_MISSING = "not in every file", "over half of it is missing or infinite"

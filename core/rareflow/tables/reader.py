@@ -53,7 +53,7 @@ class Sheet:
         return pa.record_batch(self.columns, metadata=notes)
 
     @classmethod
-    def from_arrow(cls, batch: pa.RecordBatch) -> "Sheet":
+    def from_arrow(cls, batch: pa.RecordBatch) -> Sheet:
         names, left_out, missing = json.loads(batch.schema.metadata[_NOTES])
         return cls(names, dict(zip(names, batch.columns, strict=True)), left_out, missing)
 

@@ -101,7 +101,7 @@ def overview(project: AnyPath) -> Overview:
         )
 
 
-def sessions(project: AnyPath, where: str = "") -> Iterator[tuple["Session | Flow", list[int]]]:
+def sessions(project: AnyPath, where: str = "") -> Iterator[tuple["Session | Flow", list[int]]]:  # noqa: UP037
     """Each session that matches a filter, with its whole sequence of signed record lengths."""
     with open_project(project) as opened:
         table = load_table(opened)
@@ -115,7 +115,7 @@ def sessions(project: AnyPath, where: str = "") -> Iterator[tuple["Session | Flo
             yield session, records.tolist()
 
 
-def session_detail(project: AnyPath, session_id: int, table: "AnyTable | None" = None) -> SessionDetail:
+def session_detail(project: AnyPath, session_id: int, table: AnyTable | None = None) -> SessionDetail:
     """`table`, from an `overview`, saves loading it again."""
     with open_project(project) as opened:
         table = of_captures(table or load_table(opened), "A session's detail")

@@ -37,7 +37,7 @@ class Cleaning:
     columns: list[ColumnState]
 
     @classmethod
-    def of(cls, table: "FlowTable") -> "Cleaning":
+    def of(cls, table: FlowTable) -> Cleaning:
         dropped = table.exclusions.codes > 0
 
         def per_class(labels: Any) -> dict[str, int]:
@@ -53,7 +53,7 @@ class Cleaning:
         )
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Cleaning":
+    def from_json(cls, data: dict[str, Any]) -> Cleaning:
         return cls(**{**data, "columns": [ColumnState(**each) for each in data["columns"]]})
 
     @property
@@ -114,7 +114,7 @@ def choose_columns(
             return Cleaning.of(changed)
 
 
-def _with_label(table: "FlowTable", choices: "Choices", name: str) -> "Choices":
+def _with_label(table: FlowTable, choices: Choices, name: str) -> Choices:
     from rareflow.project.columns import check_labels, with_label
 
     key = table.use_of(name).key
@@ -127,7 +127,7 @@ def _with_label(table: "FlowTable", choices: "Choices", name: str) -> "Choices":
     return with_label(choices, key)
 
 
-def _flows(project: Project) -> "FlowTable":
+def _flows(project: Project) -> FlowTable:
     table = load_table(project)
     if isinstance(table, SessionTable):
         raise RareflowError("Only flow tables have columns to choose, and this project holds none.")

@@ -49,7 +49,7 @@ def detect(
 
 
 def scored(
-    detector: "Detector", roots: list[Path], summary: DetectionSummary, task: Task
+    detector: Detector, roots: list[Path], summary: DetectionSummary, task: Task
 ) -> Iterator[Detection | RowDetection]:
     of_captures = detector.view != "table" or detector.columns == FLOW_COLUMNS
     if are_tables(roots) or not of_captures:
@@ -70,7 +70,7 @@ def scored(
 
 
 def _detect_sessions(
-    detector: "Detector", paths: list[Path], summary: DetectionSummary, task: Task
+    detector: Detector, paths: list[Path], summary: DetectionSummary, task: Task
 ) -> Iterator[Detection]:
     parts: list[_Part] = []
     gathered = 0
@@ -126,15 +126,17 @@ def _read(
             summary.warnings[name] = reading.warning
 
 
-def _score(detector: "Detector", parts: list[_Part], summary: DetectionSummary) -> Iterator[Detection]:
+def _score(detector: Detector, parts: list[_Part], summary: DetectionSummary) -> Iterator[Detection]:
     rows, contents = np.concatenate([p.sessions for p in parts]), Ragged.join([p.contents for p in parts])
     results = summary.count(detector.classes, detector.score(STEPS_OF[detector.view](contents)))
     address = lru_cache(address_text)
     columns: list[Iterable[Any]] = [[part.capture for part in parts for _ in range(len(part.sessions))]]
     for end in ("client", "server"):
         columns += [
-            map(address, rows[f"{end}_high"].tolist(), rows[f"{end}_low"].tolist()),
+            map(address, rows[f"{end}_high"].tolist(), rows[f"{end}_low"].tolist(), strict=True),
             rows[f"{end}_port"].tolist(),
         ]
     arrays = (np.where(rows["protocol"] == TCP, "tcp", "udp"), rows["start"] / 1e9)
-    return map(Detection, *columns, *results, *(each.tolist() for each in arrays), community_ids(rows))
+    return map(
+        Detection, *columns, *results, *(each.tolist() for each in arrays), community_ids(rows), strict=True
+    )

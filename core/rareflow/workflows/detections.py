@@ -9,10 +9,10 @@ from functools import lru_cache
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from rareflow.files import spreadsheet_text
+from rareflow.tables.names import Cell
 
 if TYPE_CHECKING:
     from rareflow.classifiers.detector import Verdicts
-    from rareflow.tables.matching import Cell
 
 
 class Detection(NamedTuple):
@@ -32,10 +32,10 @@ class Detection(NamedTuple):
 
 class RowDetection(NamedTuple):
     capture: str  # the table's file
-    client_ip: "Cell"
-    client_port: "Cell"
-    server_ip: "Cell"
-    server_port: "Cell"
+    client_ip: Cell
+    client_port: Cell
+    server_ip: Cell
+    server_port: Cell
     label: str
     confidence: float
     unfamiliar: bool
@@ -54,7 +54,7 @@ class DetectionSummary:
     warnings: dict[str, str] = field(default_factory=dict)
     of_tables: bool = False
 
-    def count(self, classes: tuple[str, ...], verdicts: "Verdicts") -> list[list[Any]]:
+    def count(self, classes: tuple[str, ...], verdicts: Verdicts) -> list[list[Any]]:
         """Returns the labels, confidences, unfamiliar flags and alerts, as results hold them."""
         labels = [classes[label] for label in verdicts.labels.tolist()]
         self.labels = dict(Counter(self.labels) + Counter(labels))

@@ -31,7 +31,7 @@ class ImportSummary:
     remarks: list[str] = field(default_factory=list)
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "ImportSummary":
+    def from_json(cls, data: dict[str, Any]) -> ImportSummary:
         cleaning = data["cleaning"] and Cleaning.from_json(data["cleaning"])
         return cls(**{**data, "tally": Tally(**data["tally"]), "cleaning": cleaning})
 

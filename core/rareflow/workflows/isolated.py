@@ -66,7 +66,7 @@ def run_isolated(
         )
 
 
-def _kill_when_cancelled(child: "subprocess.Popen[bytes]", task: Task) -> None:
+def _kill_when_cancelled(child: subprocess.Popen[bytes], task: Task) -> None:
     while child.poll() is None:
         if task.wait(_POLL):
             child.kill()
@@ -76,7 +76,12 @@ def _kill_when_cancelled(child: "subprocess.Popen[bytes]", task: Task) -> None:
 def collect_rarely() -> None:
     """Loading numba or torch makes a great many lasting objects, which the collector would keep visiting."""
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # training loads it, and it would print a page of leaks
+        gc.freeze()
 
 
 def serve() -> None:

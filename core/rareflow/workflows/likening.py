@@ -23,7 +23,7 @@ def similar_sessions(
     session_id: int,
     count: int = 100,
     *,
-    table: "AnyTable | None" = None,
+    table: AnyTable | None = None,
     task: Task | None = None,
 ) -> list[int]:
     """Ids, from the session itself to ever less like ones. `table`, from an `overview`, saves loading it.

@@ -41,7 +41,7 @@ class Ranking:
     columns: list[str]  # of the table view
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Ranking":
+    def from_json(cls, data: dict[str, Any]) -> Ranking:
         findings = [Finding(**each) for each in data["findings"]]
         return cls(**{**data, "findings": findings, "summary": DetectionSummary(**data["summary"])})
 
@@ -53,7 +53,7 @@ class _Noting(DetectionSummary):
         super().__init__()
         self.outlines = deque[Array]()
 
-    def count(self, classes: tuple[str, ...], verdicts: "Verdicts") -> list[list[Any]]:
+    def count(self, classes: tuple[str, ...], verdicts: Verdicts) -> list[list[Any]]:
         self.outlines.extend(verdicts.outlines)
         return super().count(classes, verdicts)
 
@@ -84,7 +84,7 @@ def rank(
     )
 
 
-def _explained(detector: "Detector", detections: list[dict[str, Any]], outlines: Array) -> list[Finding]:
+def _explained(detector: Detector, detections: list[dict[str, Any]], outlines: Array) -> list[Finding]:
     from rareflow.features.distances import nearest
 
     def shown(outline: Array) -> list[float]:

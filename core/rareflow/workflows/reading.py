@@ -29,7 +29,7 @@ class Readable(NamedTuple):
 
 
 Opened = Readable | CaptureError
-Groups = Generator[list[Opened], None, None]
+Groups = Generator[list[Opened]]
 
 
 def read_here(groups: list[list[CaptureFile]], scratch: Path, task: Task) -> Groups:
@@ -69,7 +69,7 @@ def _open_all(group: list[CaptureFile], scratch: Path | None, task: Task) -> lis
     return sources
 
 
-def _new_reader(scratch: Path | None) -> "Reader":
+def _new_reader(scratch: Path | None) -> Reader:
     from rareflow.capture.reader import Reader
 
     return Reader(scratch)

@@ -93,7 +93,7 @@ def import_tables(
     return summary
 
 
-def _read(path: Path, label_column: str | None) -> tuple["Sheet", str]:
+def _read(path: Path, label_column: str | None) -> tuple[Sheet, str]:
     from rareflow.tables.reader import read_sheet
 
     with ThreadPoolExecutor(1) as pool:

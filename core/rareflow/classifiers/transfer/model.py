@@ -107,13 +107,13 @@ class Packets:
         lengths = self.vectors.values[:, HEADER_FIELDS[:2]] @ np.array([256.0, 1])
         return self.vectors.padded(np.log1p(lengths), self.vectors.counts.max())
 
-    def __getitem__(self, indices: Array) -> "Packets":
+    def __getitem__(self, indices: Array) -> Packets:
         return Packets(self.vectors.take(indices))
 
-    def join(self, other: Self) -> "Packets":
+    def join(self, other: Self) -> Packets:
         return Packets(Ragged.join([self.vectors, other.vectors]))
 
-    def blend(self, first: Array, second: Array, shares: Array) -> "Packets":
+    def blend(self, first: Array, second: Array, shares: Array) -> Packets:
         """Packet by packet. Where the second session has no more, its last one serves."""
         own, counts = self.vectors.take(first), self.vectors.counts[second]
         places = self.vectors.starts[second][own.owners] + np.minimum(own.positions, counts[own.owners] - 1)

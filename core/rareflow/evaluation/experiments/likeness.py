@@ -77,7 +77,9 @@ def _distances(title: str, reference: Examples, sides: dict[str, Sessions], size
     known = measured(reference)
     rows: list[list[Cell]] = []
     for name, sessions in sides.items():
-        means = np.reshape(list(map(_distance, known, measured(sessions))), (-1, len(_MEASURES))).mean(axis=0)
+        means = np.reshape(
+            list(map(_distance, known, measured(sessions), strict=True)), (-1, len(_MEASURES))
+        ).mean(axis=0)
         rows.append([name, float(means.mean()), *means.tolist()])
     return Table(title, ["Sessions", "Mean", *_MEASURES], rows)
 

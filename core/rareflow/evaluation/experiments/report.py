@@ -50,7 +50,7 @@ class Report:
     notes: list[str]
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Report":
+    def from_json(cls, data: dict[str, Any]) -> Report:
         return cls(**{**data, "tables": [Table(**each) for each in data["tables"]]})
 
 

@@ -43,7 +43,7 @@ class _Target:
     validation: Lesson
     test: Array
 
-    def through(self, function: Callable[[torch.Tensor], torch.Tensor]) -> "_Target":
+    def through(self, function: Callable[[torch.Tensor], torch.Tensor]) -> _Target:
         training, validation = (
             each._replace(rows=applied(function, each.rows)) for each in (self.training, self.validation)
         )

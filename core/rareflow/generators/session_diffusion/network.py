@@ -30,7 +30,7 @@ class Layout(NamedTuple):
     counts: Tensor
 
     @classmethod
-    def of(cls, counts: Array, labels: Array, statistics: Array, device: torch.device) -> "Layout":
+    def of(cls, counts: Array, labels: Array, statistics: Array, device: torch.device) -> Layout:
         row = Ragged(np.empty(counts.sum() + _REACH * len(counts), bool), counts + _REACH)
         left = counts[row.owners] - row.positions
         arrays = (

@@ -27,7 +27,7 @@ class Rules:
     orders: Array  # pairs of columns, of which the first is never larger
 
     @classmethod
-    def of(cls, rows: Array, columns: Sequence[Column]) -> "Rules":
+    def of(cls, rows: Array, columns: Sequence[Column]) -> Rules:
         whole, codes = np.all(rows == np.rint(rows), axis=0), []
         named = categorical(columns) | [key(each.name) in ("proto", "protocol") for each in columns]
         for place in np.flatnonzero(whole):
@@ -42,7 +42,7 @@ class Rules:
         pairs = np.array(codes, np.float64).reshape(-1, 2), np.array(orders, np.int64).reshape(-1, 2)
         return cls(rows.min(axis=0), rows.max(axis=0), whole, *pairs)
 
-    def for_class(self, rows: Array) -> "Rules":
+    def for_class(self, rows: Array) -> Rules:
         """Also keeps what is constant in these rows."""
         constant = (np.ptp(rows, axis=0) == 0) & (len(rows) >= _TELLING_ROWS)
         low, high = np.where(constant, rows[0], self.low), np.where(constant, rows[0], self.high)

@@ -27,7 +27,7 @@ class Traffic(NamedTuple):
     odds: Array  # each project's add up to 1, and small kinds get more than their share
 
     @classmethod
-    def of(cls, *projects: Examples) -> "Traffic":
+    def of(cls, *projects: Examples) -> Traffic:
         steps, kinds, odds, first = [], [], [], 0
         for each in projects:
             more = [] if each.unlabelled is None else [each.unlabelled]

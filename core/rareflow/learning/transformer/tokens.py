@@ -29,7 +29,7 @@ class Clusters:
     centres: Array
 
     @classmethod
-    def fit(cls, known: Array, settings: GptSettings, seed: int) -> "Clusters":
+    def fit(cls, known: Array, settings: GptSettings, seed: int) -> Clusters:
         from sklearn.cluster import MiniBatchKMeans
 
         count = settings.clusters or min(round(_PER_ROOT * math.sqrt(len(known))), _MOST_CLUSTERS)
